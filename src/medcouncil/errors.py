@@ -12,6 +12,12 @@ class InputError(MedcouncilError):
 class CaseTooLongError(InputError):
     """The case alone does not fit in the model's context."""
 
+    def __init__(self, model: str, cause: str) -> None:
+        super().__init__(
+            f"The case is too long for {model} ({cause}): shorten it, choose a model with a "
+            "longer context, or set one with --model-set context=TOKENS."
+        )
+
 
 class ModelError(MedcouncilError):
     """The model cannot be reached or will serve no further call."""
@@ -22,8 +28,8 @@ class StoreError(MedcouncilError):
 
 
 class CapError(MedcouncilError):
-    """The next call would pass a cap."""
+    """The next call would pass a cap on one consultation."""
 
 
-class RunCapError(CapError):
+class RunCapError(MedcouncilError):
     """The next call would pass a cap on the whole run."""

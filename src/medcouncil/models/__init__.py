@@ -1,0 +1,1 @@
+"""Language models behind one interface: a request in, a completion out."""

@@ -1,0 +1,3 @@
+from medcouncil.cli import main
+
+main()

@@ -1,0 +1,90 @@
+"""What a panel is asked. A case has no field for the right answer."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cached_property
+from string import ascii_uppercase
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from medcouncil.digest import digest
+from medcouncil.errors import InputError
+
+MAX_IMAGES = 50
+
+
+class Image(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    media_type: str
+    data: bytes = Field(repr=False)
+
+    @cached_property
+    def base64(self) -> str:
+        return b64encode(self.data).decode("ascii")
+
+
+class Case(BaseModel):
+    """A question, with the patient's record as `context`. Without options it is open."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    question: str
+    options: tuple[str, ...] = ()
+    context: str = ""
+    images: tuple[Image, ...] = ()
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _accept_lettered_options(cls, options: object) -> object:
+        if not isinstance(options, Mapping):
+            return options
+        lettered = {str(key).strip().upper(): text for key, text in options.items()}
+        if sorted(lettered) != list(ascii_uppercase[: len(options)]):
+            raise InputError("The options are not lettered A, B, C and so on: give them as a list.")
+        return [lettered[letter] for letter in sorted(lettered)]
+
+    @model_validator(mode="after")
+    def _can_be_asked(self) -> Self:
+        if not self.question.strip():
+            raise InputError("The question is empty: say what the panel should decide.")
+        if len(self.options) == 1 or len(self.options) > len(ascii_uppercase):
+            raise InputError(
+                f"A question cannot have {len(self.options)} option(s): "
+                "give 2 to 26, or none for an open question."
+            )
+        if not all(option.strip() for option in self.options):
+            raise InputError("An option is empty: give it a text or leave it out.")
+        if len(self.images) > MAX_IMAGES:
+            raise InputError(f"The case has {len(self.images)} images: give at most {MAX_IMAGES}.")
+        return self
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        return tuple(ascii_uppercase[: len(self.options)])
+
+    @cached_property
+    def choices(self) -> dict[str, str]:
+        return dict(zip(self.letters, self.options, strict=True))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.question, self.options, self.context, [i.base64 for i in self.images])
+
+    def spell_out(self, answer: str) -> str:
+        """An answer as people read it: a letter comes with its option's text."""
+        return f"{answer}. {self.choices[answer]}" if answer in self.choices else answer
+
+
+class Example(BaseModel, frozen=True):
+    """A solved training case, for methods that learn from a few."""
+
+    case: Case
+    answer: str
+
+    @model_validator(mode="after")
+    def _answer_is_an_option(self) -> Self:
+        if self.case.options and self.answer not in self.case.choices:
+            raise InputError(f"The answer {self.answer!r} is no option's letter: give the letter.")
+        return self

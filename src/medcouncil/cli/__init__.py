@@ -1,0 +1,36 @@
+"""The command line: a thin front end that renders what the Python API returns.
+
+Commands import the engine inside their bodies, so that `--help` is instant.
+"""
+
+import sys
+
+import typer
+
+from medcouncil.cli.ask import ask
+from medcouncil.cli.evaluate import evaluate
+from medcouncil.cli.history import list_, show
+from medcouncil.errors import InputError, MedcouncilError
+
+app = typer.Typer(
+    help="Put a medical question before a panel of language-model clinicians.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("ask")(ask)
+app.command("eval")(evaluate)
+app.command("show")(show)
+app.command("list")(list_)
+
+
+def main() -> None:
+    try:
+        app(prog_name="medcouncil")
+    except MedcouncilError as error:
+        from medcouncil.cli.terminal import complain
+
+        complain(str(error))
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,1 @@
+"""Measures methods and models on labelled cases. The labels never leave this package."""

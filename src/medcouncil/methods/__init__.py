@@ -1,0 +1,128 @@
+"""Finds a method by its name: built in, from an entry point, or in a user's file."""
+
+import inspect
+import pkgutil
+import runpy
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from medcouncil.consultation import Decision
+from medcouncil.digest import digest
+from medcouncil.errors import InputError
+from medcouncil.panel import Panel
+from medcouncil.settings import Settings, assignments, unknown
+
+MethodFunction = Callable[..., Awaitable[Decision]]
+
+DEFAULT_METHOD = "mdagents"
+ENTRY_POINTS = "medcouncil.methods"
+BUILT_IN = {
+    "mdagents": "medcouncil.methods.mdagents:mdagents",
+    "zero-shot": "medcouncil.methods.baselines:zero_shot",
+    "cot": "medcouncil.methods.baselines:cot",
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    function: MethodFunction
+    settings: Settings
+    label: str
+    """The name with the settings that were scoped to it, as in `mdagents[experts=5]`."""
+    revision: str = ""
+    """A digest of a user's source, so that results of an earlier edit are never reused."""
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.name, self.revision, self.settings.model_dump(mode="json")
+
+    @property
+    def shows_examples(self) -> bool:
+        """Whether training rows can change its results. Of a user's method we must assume so."""
+        return self.name not in BUILT_IN or bool(getattr(self.settings, "shots", 0))
+
+    async def run(self, panel: Panel) -> Decision:
+        if type(self.settings) is Settings:
+            return await self.function(panel)
+        return await self.function(panel, self.settings)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method that has been found, before its settings are filled in."""
+
+    name: str
+    label: str
+    function: MethodFunction
+    scoped: Mapping[str, str]
+
+    @property
+    def settings_type(self) -> type[Settings]:
+        parameters = list(inspect.signature(self.function).parameters)
+        if len(parameters) == 1:
+            return Settings
+        hint = get_type_hints(self.function).get(parameters[-1]) if parameters else None
+        if not (isinstance(hint, type) and issubclass(hint, Settings)):
+            raise InputError(
+                f"The method {self.name} has the wrong parameters: take the panel, and then "
+                "settings that are annotated with a subclass of medcouncil.panel.Settings."
+            )
+        return hint
+
+    def with_settings(self, values: Mapping[str, Any]) -> Method:
+        settings = self.settings_type.checked({**values, **self.scoped}, self.name)
+        revision = "" if self.name in BUILT_IN else _revision(self.function)
+        return Method(self.name, self.function, settings, self.label, revision)
+
+
+def names() -> list[str]:
+    return [*BUILT_IN, *sorted(entry_points(group=ENTRY_POINTS).names - BUILT_IN.keys())]
+
+
+def find_method(spec: str | MethodFunction) -> Recipe:
+    """`spec` is NAME or FILE.py:NAME, optionally with [KEY=VALUE,...], or the function itself."""
+    if not isinstance(spec, str):
+        return Recipe(spec.__name__, spec.__name__, spec, {})
+    name, scoped = spec.strip(), {}
+    if name.endswith("]") and "[" in name:
+        name, _, inside = name[:-1].rpartition("[")
+        scoped = assignments(filter(str.strip, inside.split(",")))
+    name = name if ".py:" in name else name.lower()
+    label = f"{name}[{','.join(map('='.join, scoped.items()))}]" if scoped else name
+    return Recipe(name, label, _function(name), scoped)
+
+
+def _function(name: str) -> MethodFunction:
+    found: object
+    if name in BUILT_IN:
+        found = pkgutil.resolve_name(BUILT_IN[name])
+    elif ".py:" in name:
+        found = _from_file(*name.rsplit(":", 1))
+    elif name in (installed := entry_points(group=ENTRY_POINTS)).names:
+        found = installed[name].load()
+    else:
+        raise unknown("method", name, names())
+    if not inspect.iscoroutinefunction(found):
+        raise InputError(f"{name} names no async function: define the method with `async def`.")
+    return found
+
+
+def _from_file(path: str, name: str) -> object:
+    try:
+        return runpy.run_path(path).get(name)
+    except Exception as error:
+        raise InputError(f"Cannot load {path} ({error!r}): correct the path or the file.") from None
+
+
+def _revision(function: MethodFunction) -> str:
+    file = Path(function.__code__.co_filename)
+    if file.is_file():
+        return digest(file.read_bytes().hex())
+    try:
+        return digest(inspect.getsource(function))  # A notebook's cell.
+    except OSError:
+        return digest(function.__code__.co_code.hex())

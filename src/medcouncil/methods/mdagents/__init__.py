@@ -1,0 +1,125 @@
+"""MDAgents (Kim et al. 2024, arXiv 2404.15155): the case's complexity decides who is called."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from medcouncil.methods.mdagents import tasks
+from medcouncil.methods.mdagents.settings import MDAgentsSettings
+from medcouncil.methods.mdagents.teams import recruit_experts, recruit_teams
+from medcouncil.panel import Agent, Decision, Panel, Statement, Tally, decide
+
+MODERATOR = Agent(role="Moderator", brief="You are a general practitioner.")
+PRIMARY_CARE = Agent(role="Primary-care physician")
+DECISION_MAKER = Agent(role="Decision maker")
+
+Record = list[Statement[Any]]
+
+
+@dataclass
+class Deliberation:
+    record: Record
+    votes: Tally
+    stop_reason: str
+
+
+async def mdagents(panel: Panel, settings: MDAgentsSettings) -> Decision:
+    """Triage sends a case to one doctor, to a team of specialists, or through several teams."""
+    complexity = await triage(panel) if settings.complexity == "adaptive" else settings.complexity
+    panel.details["complexity"] = complexity
+    if complexity == "low":
+        return await primary_care(panel, settings)
+    deliberate = discuss if complexity == "moderate" else relay
+    deliberation = await deliberate(panel, settings)
+    if deliberation is None or not deliberation.votes.winner:
+        return Decision(stop_reason="failed")
+    return await final_decision(panel, settings, deliberation)
+
+
+async def triage(panel: Panel) -> str:
+    if rating := await panel.ask(MODERATOR, tasks.TRIAGE):
+        return rating.reply.complexity
+    panel.note("Triage gave no usable rating, so the case was treated as moderate.")
+    return "moderate"
+
+
+async def primary_care(panel: Panel, settings: MDAgentsSettings) -> Decision:
+    panel.details["experts"] = 1
+    panel.seat([PRIMARY_CARE])
+    examples = await panel.examples(settings.shots)
+    if len(examples) < settings.shots:
+        had = f"only {len(examples)}" if examples else "no"
+        panel.note(f"The low path ran with {had} training examples, not {settings.shots}.")
+    return decide(
+        await panel.sample(PRIMARY_CARE, tasks.SOLVE, settings.samples, examples=examples)
+    )
+
+
+async def discuss(panel: Panel, settings: MDAgentsSettings) -> Deliberation | None:
+    """The moderate path: specialists answer alone, then talk until they agree."""
+    team = await recruit_experts(panel, settings.experts)
+    if not team:
+        return None
+    record: Record = await panel.poll(team, tasks.ASSESS)
+    votes = await panel.tally(record, len(team), settings.rule)
+    if len(team) == 1 or not votes.winner:
+        return Deliberation(record, votes, "single_answer")
+
+    for round in range(1, settings.rounds + 1):
+        if votes.unanimous:
+            break
+        if settings.review and round > 1:
+            review = tasks.REVIEW.given(experts=len(team))
+            record += await panel.poll([MODERATOR], review, sees=record, round=round - 1)
+        messages, opinions = await hold_round(panel, team, record, round, settings.turns)
+        record += messages + opinions
+        if not opinions:
+            panel.note(f"Nobody restated an answer in round {round}, so the earlier votes stand.")
+            return Deliberation(record, votes, "stalled")
+        before, votes = votes, await panel.tally(opinions, len(team), settings.rule, round)
+        if not messages and votes.answers == before.answers:
+            return Deliberation(record, votes, "stalled")
+    return Deliberation(record, votes, "consensus" if votes.unanimous else "round_limit")
+
+
+async def hold_round(
+    panel: Panel, team: list[Agent], history: Record, round: int, turns: int
+) -> tuple[Record, Record]:
+    """Messages, then restated answers. Within its round a message is between the two sides."""
+    messages: Record = []
+
+    def heard_by(agent: Agent) -> Record:
+        return history + [m for m in messages if m.agent == agent or agent.seat in m.event.to]
+
+    speak = tasks.SPEAK.given(experts=len(team))
+    for turn in range(1, turns + 1):
+        replies = await panel.poll(team, speak, sees=heard_by, round=round, turn=turn)
+        spoken = [said for said in replies if said.reply.speak]
+        if not spoken:
+            break
+        messages += spoken
+    return messages, await panel.poll(team, tasks.RESTATE, sees=heard_by, round=round)
+
+
+async def relay(panel: Panel, settings: MDAgentsSettings) -> Deliberation | None:
+    """The high path: teams work one after another, each from the reports before it."""
+    teams = await recruit_teams(panel, settings.teams, settings.members)
+    if not teams:
+        return None
+    reports: Record = []
+    for lead, *members in teams:
+        work = await panel.poll([lead], tasks.ASSIGN.given(members=len(members)), sees=reports)
+        findings = await panel.poll(members, tasks.INVESTIGATE, sees=[*reports, *work])
+        reports += await panel.poll([lead], tasks.REPORT, sees=[*reports, *findings])
+    return Deliberation(reports, await panel.tally(reports, len(teams), settings.rule), "reports")
+
+
+async def final_decision(
+    panel: Panel, settings: MDAgentsSettings, deliberation: Deliberation
+) -> Decision:
+    if settings.decision == "moderator":
+        record = deliberation.record
+        ruling = await panel.sample(DECISION_MAKER, tasks.DECIDE, settings.ensemble, sees=record)
+        if ruling.winner:
+            return decide(deliberation.votes, deliberation.stop_reason, ruling)
+        panel.note("The decision maker gave no usable answer, so the head count decided.")
+    return decide(deliberation.votes, deliberation.stop_reason)

@@ -1,0 +1,35 @@
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from medcouncil.panel import AnyCase, Settings
+
+LEVEL_SYNONYMS = {"basic": "low", "intermediate": "moderate", "advanced": "high"}
+
+
+class MDAgentsSettings(Settings):
+    complexity: Literal["adaptive", "low", "moderate", "high"] = Field(
+        "adaptive", description="adaptive lets triage choose; low, moderate or high forces a path"
+    )
+    shots: int = Field(3, ge=0, le=20, description="low: solved examples to show")
+    samples: int = Field(1, ge=1, le=50, description="low: independent answers to vote on")
+    experts: int = Field(3, ge=1, le=20, description="moderate: specialists to recruit")
+    rounds: int = Field(5, ge=0, le=50, description="moderate: most rounds of discussion")
+    turns: int = Field(5, ge=0, le=50, description="moderate: most turns in a round")
+    review: bool = Field(True, description="moderate: the moderator's feedback between rounds")
+    teams: int = Field(3, ge=1, le=10, description="high: teams in sequence")
+    members: int = Field(2, ge=1, le=9, description="high: members under each lead")
+    decision: Annotated[Literal["moderator", "majority", "weighted"], AnyCase] = Field(
+        "moderator", description="moderator: a decision maker rules; majority or weighted: a count"
+    )
+    ensemble: int = Field(1, ge=1, le=50, description="samples of the decision maker to vote on")
+
+    @field_validator("complexity", mode="before")
+    @classmethod
+    def _accept_synonyms(cls, level: object) -> str:
+        word = str(level).lower()
+        return LEVEL_SYNONYMS.get(word, word)
+
+    @property
+    def rule(self) -> Literal["majority", "weighted"]:
+        return "weighted" if self.decision == "weighted" else "majority"

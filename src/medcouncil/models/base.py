@@ -1,0 +1,105 @@
+"""What every model offers, whoever serves it."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from medcouncil.case import Image
+from medcouncil.consultation import Failure
+from medcouncil.models.prices import Price
+from medcouncil.settings import Settings
+from medcouncil.usage import Usage
+
+
+class ModelSettings(Settings):
+    temperature: float | None = Field(None, ge=0, le=2)
+    thinking: Literal["off", "on", "low", "medium", "high"] | None = None
+    max_tokens: int | None = Field(None, ge=16)
+    context: int | None = Field(None, ge=256)
+    timeout: float = Field(600, gt=0)
+    retries: int = Field(6, ge=0, le=20)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    system: str
+    before_images: str
+    images: tuple[Image, ...]
+    after_images: str
+    schema: dict[str, Any]
+
+    @property
+    def text(self) -> str:
+        return f"{self.before_images}\n\n{self.after_images}"
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """A reply as the server gave it. Token counts are None where the server reports none."""
+
+    text: str
+    failure: Failure | None = None
+    prompt_tokens: int | None = None
+    cached_tokens: int = 0
+    completion_tokens: int | None = None
+
+
+class ContextOverflowError(Exception):
+    """The prompt does not fit in the model's context."""
+
+
+class UnreachableError(Exception):
+    """One call failed on every try, though the server answers others."""
+
+
+@dataclass(kw_only=True)
+class Model(ABC):
+    name: str
+    """As the user gave it: PROVIDER:NAME."""
+    settings: ModelSettings
+    endpoint: str
+    """Where requests go, fit to be shown and stored."""
+    source: str
+    """What tells this model from another of the same name: its address or its weights."""
+    price: Price | None
+    context: int | None = None
+    is_local: bool = False
+    sees_images: bool = True
+    demonstration: bool = False
+    slots: int | None = None
+    """How many calls it can serve at once, where that is known."""
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Everything that can change a reply, and nothing that cannot."""
+        settings = self.settings
+        return self.name, self.source, settings.temperature, settings.thinking, settings.max_tokens
+
+    @property
+    def served_name(self) -> str:
+        return self.name.partition(":")[2]
+
+    def cost(self, prompt: int, cached: int, completion: int) -> float | None:
+        return self.price(prompt, cached, completion) if self.price else None
+
+    def priced(self, usage: Usage) -> Usage:
+        """Usage from a time when the price was unknown takes the price that is known now."""
+        if usage.cost_usd is not None:
+            return usage
+        cost = self.cost(usage.prompt_tokens, usage.cached_tokens, usage.completion_tokens)
+        return usage.model_copy(update={"cost_usd": cost})
+
+    @abstractmethod
+    def running(self) -> AbstractAsyncContextManager[None]:
+        """Holds what the calls need: connections, or a server process."""
+
+    @abstractmethod
+    async def complete(self, request: Request, max_tokens: int) -> Completion: ...
+
+
+def estimate_tokens(text: str) -> int:
+    """Good enough to plan with: four bytes a token suits English, and roughly Chinese."""
+    return len(text.encode("utf-8", "replace")) // 4

@@ -1,0 +1,174 @@
+"""The one path to a model: journal, caps, repair."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from medcouncil.consultation import Failure
+from medcouncil.errors import CapError, ModelError, RunCapError, StoreError
+from medcouncil.models.base import (
+    ContextOverflowError,
+    Model,
+    Request,
+    UnreachableError,
+    estimate_tokens,
+)
+from medcouncil.panel.budget import Budget
+from medcouncil.panel.forms import MalformedError
+from medcouncil.store.journal import Entry, Journal
+from medcouncil.usage import NOTHING, Usage
+
+T = TypeVar("T")
+
+REPAIRS = 2
+REPLY_TOKENS = 2048
+FEWEST_REPLY_TOKENS = 256
+IMAGE_TOKENS = 3000
+REPAIR = "\n\nYour last reply could not be used: {why}. Reply again, with the JSON object alone."
+
+
+class Gate:
+    """Bounds the calls in flight, and lets none start once the run cannot go on."""
+
+    def __init__(self, concurrency: int) -> None:
+        self._room = asyncio.Semaphore(concurrency)
+        self.closed_by: Exception | None = None
+
+    async def __aenter__(self) -> None:
+        await self._room.acquire()
+        if self.closed_by:
+            self._room.release()
+            raise self.closed_by
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._room.release()
+        if isinstance(error, ModelError | RunCapError | StoreError):
+            self.close(error)
+
+    def close(self, error: Exception) -> None:
+        self.closed_by = self.closed_by or error
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[T]):
+    reply: T | None
+    failure: Failure | None
+    usage: Usage
+
+
+class Caller:
+    """Makes one consultation's calls."""
+
+    def __init__(
+        self, model: Model, journal: Journal, gate: Gate, case_budget: Budget, run_budget: Budget
+    ) -> None:
+        self.model = model
+        self._journal, self._gate = journal, gate
+        self._case_budget, self._run_budget = case_budget, run_budget
+        self._abstentions: dict[str, Failure] = {}
+
+    async def call(self, key: str, request: Request, read: Callable[[str], T]) -> Outcome[T]:
+        earlier_abstentions = dict(self._abstentions)
+        reply, failure = self._replay(key, read)
+        if reply is None and failure is None:
+            reply, failure = await self._ask(key, request, read)
+        if failure:
+            self._abstentions[key] = failure
+        else:
+            # This reply was built on them. Until now a resume was free to try them again.
+            self._journal.settle(earlier_abstentions)
+        usage = sum((entry.usage for entry in self._journal.entries(key)), NOTHING)
+        return Outcome(reply, failure, usage)
+
+    def _replay(self, key: str, read: Callable[[str], T]) -> tuple[T | None, Failure | None]:
+        for entry in self._journal.entries(key):
+            try:
+                if not entry.failure:
+                    return read(entry.text), None
+            except MalformedError:
+                continue
+        return None, self._journal.abstentions.get(key)
+
+    async def _ask(
+        self, key: str, request: Request, read: Callable[[str], T]
+    ) -> tuple[T | None, Failure | None]:
+        attempt, max_tokens = request, self.model.settings.max_tokens or REPLY_TOKENS
+        for _ in range(1 + REPAIRS):
+            try:
+                entry = await self._send(key, attempt, max_tokens)
+                if not entry.failure:
+                    return read(entry.text), None
+                failure, why = entry.failure, f"it was {entry.failure}"
+            except MalformedError as error:
+                failure, why = "malformed", str(error)
+            except UnreachableError:
+                return None, "unreachable"
+            if failure in ("refused", "filtered"):
+                break
+            if entry.usage.completion_tokens >= max_tokens and not self.model.settings.max_tokens:
+                max_tokens *= 2  # A reasoning model's thinking counts against the length.
+            attempt = replace(request, after_images=request.after_images + REPAIR.format(why=why))
+        return None, failure
+
+    async def _send(self, key: str, request: Request, max_tokens: int) -> Entry:
+        async with self._gate:
+            cap: Exception | None = None
+            while True:
+                try:
+                    entry = await self._pay(key, request, max_tokens)
+                    break
+                except (CapError, RunCapError) as error:
+                    # What is left under the cap may still buy a reply of the usual length.
+                    cap, max_tokens = error, max_tokens // 2
+                    if max_tokens < FEWEST_REPLY_TOKENS:
+                        raise
+            if entry.failure == "truncated" and cap:
+                raise cap
+            if entry.failure == "truncated" and self._fills_context(entry.usage):
+                raise ContextOverflowError("it leaves no room for a reply")
+            return entry
+
+    async def _pay(self, key: str, request: Request, max_tokens: int) -> Entry:
+        estimate = estimate_tokens(request.system + request.text)
+        # Numbers take more tokens than prose, and the schema is billed too.
+        most = estimate * 3 // 2 + 100 + IMAGE_TOKENS * len(request.images)
+        worst_case = self._usage(most, 0, max_tokens)
+        async with self._case_budget.reserve(worst_case), self._run_budget.reserve(worst_case):
+            completion = await self.model.complete(request, max_tokens)
+            text, prompt, output = (
+                completion.text,
+                completion.prompt_tokens,
+                completion.completion_tokens,
+            )
+            # The caps must hold on a server that reports no usage, too.
+            prompt = estimate if prompt is None else prompt
+            output = estimate_tokens(text) if output is None else output
+            usage = self._usage(prompt, min(completion.cached_tokens, prompt), output)
+            entry = Entry(text, completion.failure or (None if text.strip() else "empty"), usage)
+            self._journal.write(key, entry)
+            self._case_budget.charge(usage)
+            self._run_budget.charge(usage)
+        return entry
+
+    def _fills_context(self, usage: Usage) -> bool:
+        return self.model.context is not None and usage.tokens >= self.model.context - 1
+
+    def _usage(self, prompt: int, cached: int, completion: int) -> Usage:
+        return Usage(
+            calls=1,
+            prompt_tokens=prompt,
+            cached_tokens=cached,
+            completion_tokens=completion,
+            cost_usd=self.model.cost(prompt, cached, completion),
+        )
+
+
+async def together(steps: Iterable[Awaitable[T]]) -> list[T]:
+    """Run steps at once. If one fails, the others finish first, so that no paid reply is lost."""
+    results = []
+    for result in await asyncio.gather(*steps, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results

@@ -1,0 +1,41 @@
+"""Writes a consultation's events, to the store and to whoever is watching."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from medcouncil.consultation import Consultation, Event
+from medcouncil.store import Store
+
+Watcher = Callable[[Consultation, Event], None]
+
+
+class Recorder:
+    def __init__(self, consultation: Consultation, store: Store, watcher: Watcher | None) -> None:
+        self.consultation = consultation
+        self._store, self._watcher = store, watcher
+        self._uses: Counter[str] = Counter()
+        self._positions: dict[str, int] = {}
+
+    def open(self, kind: str, **fields: Any) -> Event:
+        """An event gets its id and its place when its step starts, not when the reply arrives."""
+        round, turn, agent = fields.get("round"), fields.get("turn"), fields.get("agent")
+        id = (f"r{round}." if round else "") + (f"t{turn}." if turn else "") + kind
+        if agent and agent.seat:
+            id += f"/{agent.seat}"
+        self._uses[id] += 1
+        if self._uses[id] > 1:  # The same step again is another sample, never a replay.
+            id += f"#{self._uses[id]}"
+        self._positions[id] = len(self._positions)
+        return Event(id=id, kind=kind, **fields)
+
+    def write(self, event: Event) -> Event:
+        self._store.add_event(self.consultation.id, self._positions[event.id], event)
+        self.consultation.events.append(event)
+        self.consultation.events.sort(key=lambda event: self._positions[event.id])
+        if self._watcher:
+            self._watcher(self.consultation, event)
+        return event
+
+    def add(self, kind: str, **fields: Any) -> Event:
+        return self.write(self.open(kind, **fields))

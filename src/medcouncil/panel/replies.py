@@ -1,0 +1,78 @@
+"""The vocabulary in which a method says what it asks for, and what a reply holds."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Annotated, Generic, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+
+class Reply(BaseModel):
+    """A flat reply. Each field's description tells the model what to put there."""
+
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+
+R = TypeVar("R", bound=Reply, covariant=True)
+
+
+@dataclass(frozen=True)
+class Task(Generic[R]):
+    name: str
+    instruction: str
+    reply: type[R]
+    values: tuple[tuple[str, object], ...] = ()
+
+    def given(self, **values: object) -> Self:
+        """Fill the instruction's {placeholders}, and the numbers that `Count` and `Seats` name."""
+        instruction = self.instruction.format(**values)
+        return replace(self, instruction=instruction, values=tuple(values.items()))
+
+
+@dataclass(frozen=True)
+class Count:
+    """Marks a list whose length is exactly the task's value of this name."""
+
+    value: str
+
+
+@dataclass(frozen=True)
+class Seats:
+    """Marks a list of addressees: seat numbers from 1 to the task's value of this name."""
+
+    value: str
+
+
+class AnswersTheCase:
+    """Marks the answer to the case: an option's letter, or a short text if it has no options."""
+
+
+def _as_percent(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3}(\.\d+)? ?%?", value):
+        value = float(value.rstrip("%")) if "." in value else int(value.rstrip("%"))
+    if isinstance(value, float) and 0 <= value <= 100:
+        return round(value * 100 if value <= 1 else value)
+    return value
+
+
+# The lengths bound decoding. A longer text from a server that ignores them is still read.
+Name = Annotated[str, Field(min_length=1, json_schema_extra={"maxLength": 60})]
+Line = Annotated[str, Field(json_schema_extra={"maxLength": 300})]
+Prose = Annotated[str, Field(json_schema_extra={"maxLength": 1500})]
+Answer = Annotated[str, AnswersTheCase]
+Confidence = Annotated[
+    int,
+    Field(ge=0, le=100, description="how sure you are, a whole number from 0 to 100"),
+    BeforeValidator(_as_percent),
+]
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+
+
+class Choice(Reply):
+    answer: Answer
+
+
+class Opinion(Reply):
+    reason: Prose = Field(description="your clinical justification")
+    answer: Answer
+    confidence: Confidence

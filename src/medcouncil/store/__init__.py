@@ -1,0 +1,132 @@
+"""Where consultations, runs and every paid reply are kept."""
+
+import json
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from platformdirs import user_data_path
+
+from medcouncil.case import Case
+from medcouncil.consultation import Consultation, Event
+from medcouncil.errors import InputError
+from medcouncil.store.database import Database
+from medcouncil.store.journal import Journal
+from medcouncil.usage import Usage
+
+
+def home() -> Path:
+    chosen = os.environ.get("MEDCOUNCIL_HOME")
+    return Path(chosen).expanduser() if chosen else user_data_path("medcouncil", appauthor=False)
+
+
+class Store:
+    """The store in a folder, or in memory if the folder is None."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._database = Database(folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def journal(self, consultation: str) -> Journal:
+        return Journal(self._database, consultation)
+
+    def usage(self, consultation: str) -> Usage:
+        """From the journal: a process that was killed never wrote the total."""
+        return self.journal(consultation).usage
+
+    def begin(self, consultation: Consultation, asked: bool) -> None:
+        """Start a record afresh. A resumed consultation writes its events again as it replays."""
+        self._database.run(
+            "INSERT OR REPLACE INTO consultations VALUES (?, ?, ?, ?, ?)",
+            [
+                consultation.id,
+                consultation.created.isoformat(),
+                asked,
+                consultation.case.model_dump_json(),
+                _record(consultation),
+            ],
+        )
+        self._database.run("DELETE FROM events WHERE consultation = ?", [consultation.id])
+
+    def add_event(self, consultation: str, position: int, event: Event) -> None:
+        self._database.run(
+            "INSERT OR REPLACE INTO events VALUES (?, ?, ?)",
+            [consultation, position, event.model_dump_json(exclude_defaults=True)],
+        )
+
+    def finish(self, consultation: Consultation) -> None:
+        self._database.run(
+            "UPDATE consultations SET record = ? WHERE id = ?",
+            [_record(consultation), consultation.id],
+        )
+
+    def summary(self, id: str) -> Consultation | None:
+        """A consultation without its events."""
+        rows = self._database.run("SELECT case_json, record FROM consultations WHERE id = ?", [id])
+        return _restored(*rows[0]) if rows else None
+
+    def consultation(self, id: str) -> Consultation | None:
+        if found := self.summary(id):
+            rows = self._database.run(
+                "SELECT event FROM events WHERE consultation = ? ORDER BY position", [id]
+            )
+            found.events = [Event.model_validate_json(event) for (event,) in rows]
+            found.usage = self.usage(id)
+        return found
+
+    def asked(self, search: str, limit: int) -> list[Consultation]:
+        """The newest consultations that are not part of a run, without events or images."""
+        rows = self._database.run(
+            "SELECT json_remove(case_json, '$.images'), record FROM consultations WHERE asked"
+            " AND instr(lower(json_extract(record, '$.briefing')), lower(?))"
+            " ORDER BY created DESC LIMIT ?",
+            [search, limit],
+        )
+        return [_restored(*row) for row in rows]
+
+    def save_run(self, id: str, record: str) -> None:
+        self._database.run(
+            "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)",
+            [id, datetime.now(UTC).isoformat(), record],
+        )
+
+    def run(self, id: str) -> str | None:
+        rows = self._database.run("SELECT record FROM runs WHERE id = ?", [id])
+        return rows[0][0] if rows else None
+
+    def runs(self, search: str, limit: int) -> list[str]:
+        """The newest runs, without their cases."""
+        rows = self._database.run(
+            "SELECT json_remove(record, '$.cases') FROM runs"
+            " WHERE instr(lower(json_extract(record, '$.results')), lower(?))"
+            " ORDER BY created DESC LIMIT ?",
+            [search, limit],
+        )
+        return [record for (record,) in rows]
+
+    def complete_id(self, start: str) -> str:
+        """The id of the one consultation or run that starts so."""
+        rows = self._database.run(
+            "SELECT id FROM consultations WHERE id >= ?1 AND id < ?1 || 'g'"
+            " UNION ALL SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2",
+            [start.strip().lower()],
+        )
+        if not rows:
+            raise InputError(f"Nothing stored has the id {start!r}: `medcouncil list` shows ids.")
+        if len(rows) > 1:
+            raise InputError(f"Several ids start with {start!r}: give more of the id.")
+        return str(rows[0][0])
+
+
+def _record(consultation: Consultation) -> str:
+    return consultation.model_dump_json(exclude={"case", "events"})
+
+
+def _restored(case_json: str, record: str) -> Consultation:
+    return Consultation(case=Case.model_validate_json(case_json), **json.loads(record))

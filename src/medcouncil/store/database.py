@@ -1,0 +1,63 @@
+"""The SQLite file: private to its owner, shared between processes, and numbered by format."""
+
+import sqlite3
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from medcouncil.errors import StoreError
+
+FILE_NAME = "store.sqlite3"
+BUSY_SECONDS = 60
+
+
+class Database:
+    """Each statement commits by itself, so a killed process loses none that returned."""
+
+    def __init__(self, home: Path | None) -> None:
+        self._path = home / FILE_NAME if home else None
+        try:
+            self._connection = self._open(self._path) if self._path else self._connect(":memory:")
+        except (sqlite3.Error, OSError) as error:
+            raise self._failure(error) from None
+
+    def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            return self._connection.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _open(self, path: Path) -> sqlite3.Connection:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Two processes must not migrate at once, and SQLite will not wait to switch on WAL.
+        with FileLock(path.with_suffix(".lock"), mode=0o600):
+            if not path.exists():
+                path.touch(mode=0o600)  # SQLite gives its log the same mode.
+            return self._connect(path)
+
+    def _connect(self, path: Path | str) -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+        migrations = sorted((files(__package__) / "migrations").iterdir(), key=lambda f: f.name)
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > len(migrations):
+            connection.close()
+            raise StoreError(f"The store {path} is of a newer format: upgrade medcouncil.")
+        connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+        )
+        for number, migration in enumerate(migrations[version:], start=version + 1):
+            script = migration.read_text("utf-8")
+            connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+        return connection
+
+    def _failure(self, error: Exception) -> StoreError:
+        return StoreError(
+            f"Cannot use the store {self._path} ({error}): "
+            "check the disk and the file, or set MEDCOUNCIL_HOME to another folder."
+        )

@@ -1,0 +1,28 @@
+from pydantic import BaseModel
+
+
+class Usage(BaseModel, frozen=True):
+    """What some calls took. `prompt_tokens` includes `cached_tokens`; an unknown cost is None."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        ours, theirs = self.cost_usd, other.cost_usd
+        return Usage(
+            calls=self.calls + other.calls,
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            cost_usd=None if ours is None or theirs is None else ours + theirs,
+        )
+
+
+NOTHING = Usage()
