@@ -33,6 +33,6 @@ def __getattr__(name: str) -> object:
     # Imported on first use, so that `medcouncil --help` does not load the engine.
     if name in __all__:
         for home in _HOMES:
-            if found := getattr(import_module(f"medcouncil.{home}"), name, None):
+            if found := vars(import_module(f"medcouncil.{home}")).get(name):
                 return found
     raise AttributeError(f"module 'medcouncil' has no attribute {name!r}")

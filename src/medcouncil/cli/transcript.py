@@ -130,12 +130,13 @@ class Transcript:
             return
         if event.kind in ("recruitment", "grouping"):  # The tree and the votes show these.
             return
-        if reply.pop("speak", True) is False:
+        if not reply.pop("speak", True) or reply.get("message") == "":
             yield text(f"{event.agent} stays silent", "dim")
             return
         if reply.pop("to", None) is not None:
             addressees = ", ".join(str(self._seats.get(seat, seat)) for seat in event.to)
-            speaker += text(" → ") + text(addressees, "cyan")
+            to_all = len(event.to) == len(self._seats) - 1 > 1
+            speaker += text(" → ") + text("everyone" if to_all else addressees, "cyan")
         if verdict := reply.pop("answer", None) or reply.pop("complexity", None):
             speaker += text(": ") + text(case.spell_out(verdict), "bold")
         if "confidence" in reply:

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from yarl import URL
 
 from medcouncil.errors import InputError
-from medcouncil.models import embedded, ollama, openai
+from medcouncil.models import ollama, openai
 from medcouncil.models.base import Model, ModelSettings
+from medcouncil.models.embedded import EmbeddedModel, catalog
 from medcouncil.models.http import is_loopback, shown
-from medcouncil.models.local import EmbeddedModel
 from medcouncil.models.prices import FREE, Price, published
 from medcouncil.settings import unknown
 
-DEFAULT_MODEL = f"local:{embedded.DEFAULT}"
+DEFAULT_MODEL = f"local:{catalog.DEFAULT}"
 
 
 def find_model(
@@ -31,7 +31,7 @@ def find_model(
 
 
 def _local(name: str, settings: ModelSettings, _: str | None, price: Price | None) -> Model:
-    weights = embedded.find(name.removeprefix("local:"))
+    weights = catalog.find_weights(name.removeprefix("local:"))
     return EmbeddedModel(
         name=name,
         settings=settings,
@@ -40,6 +40,7 @@ def _local(name: str, settings: ModelSettings, _: str | None, price: Price | Non
         price=price or FREE,
         context=settings.context or weights.context,
         is_local=True,
+        slots=1,
         sees_images=weights.sees_images,
         demonstration=weights.demonstration,
         weights=weights,

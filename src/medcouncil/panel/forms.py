@@ -124,7 +124,7 @@ def _json_object(text: str) -> dict[str, Any]:
 def _read_answer(value: object, choices: Mapping[str, str]) -> str:
     """The letter that a value names, by itself, by the option's text, or by both if they agree."""
     text = str(value).strip() if isinstance(value, str | int | float) else ""
-    if text in choices or (text and not choices):
+    if text in choices or (not choices and any(map(str.isalnum, text))):
         return text
     letters = [letter for letter, option in choices.items() if plain(option) == plain(text)]
     if match := LETTER_FIRST.fullmatch(text):

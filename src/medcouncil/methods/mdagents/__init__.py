@@ -93,7 +93,7 @@ async def hold_round(
     speak = tasks.SPEAK.given(experts=len(team))
     for turn in range(1, turns + 1):
         replies = await panel.poll(team, speak, sees=heard_by, round=round, turn=turn)
-        spoken = [said for said in replies if said.reply.speak]
+        spoken = [said for said in replies if said.reply.speak and said.reply.message]
         if not spoken:
             break
         messages += spoken

@@ -1,0 +1,104 @@
+"""The server's process. It takes its order on standard input and reports on standard output.
+
+It ends when standard input closes, so it outlives no command, not even a killed one.
+"""
+
+import json
+import os
+import re
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+from tempfile import TemporaryFile
+from threading import Thread
+from typing import Any
+from urllib.parse import urlsplit
+
+from medcouncil.errors import ModelError
+from medcouncil.models.embedded.catalog import Weights
+from medcouncil.models.embedded.download import gguf_file, projector_file
+
+ENVIRONMENT = {
+    "OMP_WAIT_POLICY": "PASSIVE",  # Spinning threads make decoding crawl when a core is busy.
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_VERBOSITY": "error",
+}
+
+
+def main() -> None:
+    order = json.loads(sys.stdin.readline())
+    Thread(target=_end_with_parent).start()
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    reports = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # A library's print must not be taken for a report.
+
+    def report(**fields: object) -> None:
+        print(json.dumps(fields), file=reports, flush=True)
+
+    try:
+        weights, key = Weights(**order["weights"]), order["key"]
+        file = gguf_file(weights, lambda notice: report(notice=notice))
+        server = _load(file, weights.sees_images, order["context"], key)
+        report(url=f"{server.listening_address}/v1", context=_context(server, key))
+    except ModelError as error:
+        report(error=str(error))
+    except Exception as error:
+        report(error=f"The embedded server cannot start ({error!r}): reinstall xllamacpp.")
+    _end_with_parent()
+
+
+def _end_with_parent() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+def _load(file: Path, sees_images: bool, context: int, key: str) -> Any:
+    with TemporaryFile() as log:
+        _send_output_to(log.fileno())
+        import xllamacpp
+
+        settings = xllamacpp.CommonParams()  # By default it uses a GPU if the build has one.
+        settings.model.path = str(file)
+        if sees_images:
+            settings.mmproj.path = str(projector_file(file))
+        settings.n_ctx = context
+        settings.n_parallel = 1  # Each further slot would read the case again.
+        settings.cache_ram_mib, settings.cache_idle_slots = 1024, False
+        settings.hostnames, settings.port = ["127.0.0.1"], 0
+        settings.api_keys, settings.cors_origins = [key], "http://127.0.0.1"
+        settings.ui = settings.endpoint_slots = False
+        settings.offline, settings.verbosity = True, 1
+        try:
+            return xllamacpp.Server(settings)
+        except RuntimeError as error:
+            log.seek(0)
+            cause = _first_error(log.read().decode("utf-8", "replace")) or error
+            raise ModelError(
+                f"llama.cpp cannot load {file} ({cause}): give a whole GGUF chat model that fits "
+                "in memory."
+            ) from None
+        finally:
+            _send_output_to(os.open(os.devnull, os.O_WRONLY))  # Later lines can quote a case.
+
+
+def _send_output_to(descriptor: int) -> None:
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
+
+
+def _first_error(log: str) -> str | None:
+    found = re.search(r"\bE \w+: (.+)", log)
+    return found[1].strip()[:200] if found else None
+
+
+def _context(server: Any, key: str) -> int:
+    """llama.cpp gives no more context than the model was trained for, whatever was asked."""
+    with closing(HTTPConnection(urlsplit(server.listening_address).netloc)) as connection:
+        connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
+        return int(json.load(connection.getresponse())["default_generation_settings"]["n_ctx"])
+
+
+if __name__ == "__main__":
+    main()
