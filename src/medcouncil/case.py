@@ -64,11 +64,11 @@ class Case(BaseModel):
     def letters(self) -> tuple[str, ...]:
         return tuple(ascii_uppercase[: len(self.options)])
 
-    @cached_property
+    @property
     def choices(self) -> dict[str, str]:
         return dict(zip(self.letters, self.options, strict=True))
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
         return digest(self.question, self.options, self.context, [i.base64 for i in self.images])
 

@@ -52,6 +52,7 @@ def _cell(dataset: Dataset, method: Method, model: Model, seed: int) -> Cell:
     items: dict[str, Item] = {}
     copies: Counter[str] = Counter()
     for item in dataset.items:
-        copies[item.case.fingerprint] += 1
-        items[digest(scope, item.case.fingerprint, copies[item.case.fingerprint])] = item
+        fingerprint = item.case.fingerprint
+        copies[fingerprint] += 1
+        items[digest(scope, fingerprint, copies[fingerprint])] = item
     return Cell(dataset, method, model, items)

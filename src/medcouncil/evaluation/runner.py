@@ -164,6 +164,7 @@ class Run:
 
 async def _claim(cell: str) -> AsyncFileLock:
     """Two processes that worked on the same cases would pay for them twice."""
+    (home() / "locks").mkdir(mode=0o700, exist_ok=True)
     lock = AsyncFileLock(home() / "locks" / cell, mode=0o600)
     try:
         async with await lock.acquire(blocking=False):

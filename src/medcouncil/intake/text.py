@@ -1,12 +1,18 @@
 import sys
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from medcouncil.errors import InputError
 
 STANDARD_INPUT = Path("-")
 MAX_MEGABYTES = 20
+
+# With every encoding allowed, a short note's "50 µg" is taken for a rare Asian character.
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "mac-roman", "gb18030", "cp932", "euc-kr"),
+]
 
 # Formats that can pass for text, and would reach the panel as markup or noise.
 DOCUMENT_SIGNATURES = (b"%PDF", b"{\\rtf", b"PK\x03\x04")
@@ -28,7 +34,11 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
 
 def read_text(path: Path, max_megabytes: int = MAX_MEGABYTES) -> str:
     data = read_bytes(path, max_megabytes)
-    decoded = None if data.startswith(DOCUMENT_SIGNATURES) else from_bytes(data).best()
-    if decoded is None or "\0" in str(decoded):
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    try:
+        text = data.decode(found["encoding"] or "utf-8")
+    except UnicodeError:
+        text = None
+    if text is None or "\0" in text or data.startswith(DOCUMENT_SIGNATURES):
         raise InputError(f"{path} is not plain text: save it as UTF-8 text and try again.")
-    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -33,7 +33,7 @@ CONNECT_SECONDS = 10
 LONGEST_WAIT = 120
 MAX_REPLY_BYTES = 20_000_000
 OUTAGE_AFTER = 8  # Calls in a row that failed on every try. More than one panel's bad seats.
-BACKOFF = wait_exponential_jitter(initial=0.2, max=30, jitter=0.2)
+BACKOFF = wait_exponential_jitter(multiplier=0.2, max=30, jitter=0.2)
 TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long", re.I
 )

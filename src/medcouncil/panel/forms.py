@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Generic
 
@@ -109,16 +110,16 @@ def _strict(spec: dict[str, Any], terse: bool) -> dict[str, Any]:
 
 def _json_object(text: str) -> dict[str, Any]:
     """The one object in a reply, whatever fence or remark surrounds it. Thinking is never read."""
+    with suppress(ValueError, RecursionError):  # Inside a bare object, a tag is only a quotation.
+        if isinstance(found := json.loads(text), dict):
+            return found
     _, _, visible = text.rpartition("</think>")
     if "<think>" in visible:
         raise MalformedError("it ended in the middle of your thinking")
     try:
-        found: dict[str, Any] = json.loads(
-            visible[visible.index("{") : visible.rindex("}") + 1], strict=False
-        )
+        return dict(json.loads(visible[visible.index("{") : visible.rindex("}") + 1], strict=False))
     except (ValueError, RecursionError):
         raise MalformedError("it was not one complete JSON object") from None
-    return found
 
 
 def _read_answer(value: object, choices: Mapping[str, str]) -> str:
@@ -139,4 +140,4 @@ def _read_answer(value: object, choices: Mapping[str, str]) -> str:
 
 def plain(text: str) -> str:
     """A text without the differences of case, spacing and final stop that carry no meaning."""
-    return " ".join(text.casefold().split()).rstrip(".。")
+    return " ".join(text.casefold().split()).rstrip(".,;。")

@@ -1,0 +1,63 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from benchmarks.endpoint import Endpoint
+from medcouncil import consult, evaluate
+from tests.support import CASE, MODEL
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the developer's keys, settings or store."""
+    for name in list(os.environ):
+        if name.startswith(("MEDCOUNCIL_", "OPENAI_", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("MEDCOUNCIL_HOME", str(tmp_path / "store"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as running:
+        yield running
+
+
+@pytest.fixture
+def flags(endpoint):
+    return ["--model", MODEL, "--base-url", endpoint.url]
+
+
+@pytest.fixture
+def ask(endpoint):
+    """Holds a consultation on a scripted model."""
+
+    def ask(method="mdagents", script=lambda call: None, case=CASE, model=MODEL, **options):
+        endpoint.script = script
+        return consult(case, method, model, base_url=endpoint.url, **options)
+
+    return ask
+
+
+@pytest.fixture
+def run(endpoint):
+    """Evaluates on a scripted model."""
+
+    def run(dataset, method="cot", script=lambda call: None, model=MODEL, **options):
+        endpoint.script = script
+        return evaluate(dataset, method, model, base_url=endpoint.url, **options)
+
+    return run

@@ -1,0 +1,136 @@
+import random
+from itertools import count
+
+import pytest
+
+from benchmarks.endpoint import Endpoint, Fault, completion
+from medcouncil import Case, InputError, MedcouncilError
+from tests.support import dataset, events
+
+ANSWER = '{"answer": "B"}'
+
+
+def error(status, message, **headers):
+    return Fault(status, {"error": {"message": message}}, headers)
+
+
+def test_with_one_call_in_five_failing_every_case_is_answered(run, endpoint):
+    dice = random.Random(1)
+    faults = [Fault(429), Fault(500), Fault(0), '{"reason": "The hist']
+    evaluation = run(
+        dataset(60),
+        "mdagents[complexity=moderate]",
+        lambda call: dice.choice(faults) if dice.random() < 0.2 else None,
+        concurrency=256,
+    )
+    assert (evaluation.results[0].n, evaluation.results[0].unanswered) == (60, 0)
+    assert evaluation.usage.calls == len(endpoint.answered)
+
+
+def test_a_retry_waits_as_long_as_the_server_asks(ask, endpoint):
+    replies = iter([error(429, "slow down", **{"retry-after-ms": "700"}), ANSWER])
+    assert ask("zero-shot", lambda call: next(replies)).answer == "B"
+    assert endpoint.calls[1].started - endpoint.calls[0].ended >= 0.7
+
+
+def test_retries_are_bounded(ask, endpoint):
+    with pytest.raises(MedcouncilError, match="keeps failing"):
+        ask("zero-shot", lambda call: Fault(503), model_settings={"retries": 2})
+    assert len(endpoint.calls) == 3
+
+
+def test_a_call_that_hangs_times_out(ask, endpoint):
+    endpoint.latency = 30
+    with pytest.raises(MedcouncilError, match="no reply within"):
+        ask("zero-shot", model_settings={"retries": 0, "timeout": 0.1})
+
+
+@pytest.mark.parametrize(
+    "fault", [Fault(401), Fault(403), Fault(404), error(429, "insufficient_quota")]
+)
+def test_what_will_not_clear_stops_the_run_and_scores_nothing(run, endpoint, fault):
+    evaluation = run(dataset(50), script=lambda call: fault, concurrency=4)
+    assert (evaluation.complete, evaluation.results[0].n) == (False, 0)
+    assert len(endpoint.calls) <= 4
+
+
+def test_an_outage_stops_the_run(run):
+    served = count()
+    evaluation = run(
+        dataset(100),
+        script=lambda call: None if next(served) < 10 else Fault(503),
+        model_settings={"retries": 0},
+        concurrency=2,
+    )
+    assert not evaluation.complete
+    assert evaluation.results[0].n < 20
+
+
+def test_a_server_without_schemas_gets_json_mode_and_then_plain_text(ask, endpoint):
+    def script(call):
+        return (
+            error(400, "response_format is unknown") if "response_format" in call.body else ANSWER
+        )
+
+    assert ask("zero-shot", script).answer == "B"
+    formats = [call.body.get("response_format", {}).get("type") for call in endpoint.calls]
+    assert formats == ["json_schema", "json_object", None]
+
+
+def test_a_server_that_wants_max_completion_tokens_gets_it(ask):
+    def script(call):
+        return error(400, "Use 'max_completion_tokens'") if "max_tokens" in call.body else ANSWER
+
+    assert ask("zero-shot", script).answer == "B"
+
+
+def test_no_temperature_or_key_is_sent_unless_set(ask, endpoint):
+    ask("zero-shot")
+    ask("zero-shot", model_settings={"temperature": 0})
+    assert [call.body.get("temperature") for call in endpoint.calls] == [None, 0]
+    assert "Authorization" not in endpoint.calls[0].headers
+
+
+def test_a_redirect_is_not_followed(ask):
+    with Endpoint() as elsewhere, pytest.raises(MedcouncilError, match="307"):
+        ask("zero-shot", lambda call: error(307, "moved", Location=elsewhere.url))
+    assert not elsewhere.calls
+
+
+def test_a_case_known_to_be_too_long_is_refused_before_any_call(ask, endpoint):
+    with pytest.raises(InputError, match="too long"):
+        ask(case=Case(question="word " * 9000), model_settings={"context": 4096})
+    assert not endpoint.calls
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        error(400, "This model's maximum context length is 4096 tokens"),
+        Fault(200, completion(ANSWER, usage={"prompt_tokens": 4096, "completion_tokens": 5})),
+    ],
+)
+def test_a_case_that_the_server_refuses_or_cuts_is_too_long(ask, response):
+    with pytest.raises(InputError, match="too long"):
+        ask("zero-shot", lambda call: response, Case(question="word " * 9000))
+
+
+def test_the_oldest_discussion_gives_way_on_the_record(ask):
+    def script(call):
+        if call.tokens > 1200:
+            return error(400, "the request exceeds the available context size")
+        return {"answer": "AB"[call.seat == "1"], "speak": True}
+
+    consultation = ask("mdagents[complexity=moderate,rounds=1,turns=2]", script)
+    (decision,) = events(consultation, "decision")
+    assert decision.dropped[0] == "opinion/1"
+    assert decision.saw[-1] == "r1.opinion/3"
+
+
+def test_ollama_is_told_its_context_and_never_to_cut(ask, endpoint):
+    reply = {"message": {"content": ANSWER}, "prompt_eval_count": 90, "eval_count": 5}
+    consultation = ask("zero-shot", lambda call: Fault(200, reply), model="ollama:qwen3:8b")
+    (call,) = endpoint.calls
+    assert (call.path, call.body["model"]) == ("/api/chat", "qwen3:8b")
+    assert (call.body["options"]["num_ctx"], call.body["truncate"]) == (16384, False)
+    assert (consultation.answer, consultation.usage.cost_usd) == ("B", 0)
