@@ -51,7 +51,7 @@ def test_ask_as_json(endpoint, flags):
 def test_ask_reads_standard_input_and_images(endpoint, flags):
     Image.new("RGB", (8, 8)).save("scan.png")
     cli("ask", "--method", "cot", *flags, stdin="Is it a piped question?")
-    cli("ask", "scan.png", "-", "-q", "And now?", "--method", "cot", *flags, stdin="A record.")
+    cli("ask", "scan.png", "-q", "And now?", "--method", "cot", *flags, stdin="A record.")
     assert "Question: Is it a piped question?" in endpoint.calls[0].prompt
     assert "A record.\n\nQuestion: And now?" in endpoint.calls[1].prompt
     assert len(endpoint.calls[1].images) == 1

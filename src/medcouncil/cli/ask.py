@@ -1,6 +1,7 @@
 import sys
 from io import BufferedReader
 from pathlib import Path
+from threading import Timer
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -38,15 +39,16 @@ def ask(
     from medcouncil.api import consult
     from medcouncil.cli import terminal
     from medcouncil.cli.transcript import Transcript
-    from medcouncil.intake import read_case
+    from medcouncil.intake import IMAGE_SUFFIXES, read_case
     from medcouncil.intake.text import STANDARD_INPUT
     from medcouncil.settings import assignments
 
-    if not files and _input_is_piped():
-        files = [STANDARD_INPUT]
+    files = files or []
+    if all(file.suffix.lower() in IMAGE_SUFFIXES for file in files) and _input_is_piped():
+        files = [STANDARD_INPUT, *files]
     if not files and question is None:
         raise InputError("There is no question: give --question, a file or standard input.")
-    case = read_case(files or [], question, option or [])
+    case = read_case(files, question, option or [])
 
     transcript = Transcript(terminal.errors if json else terminal.output)
     with terminal.running("Interrupted: `medcouncil list` has what was said."), transcript.live():
@@ -72,4 +74,12 @@ def ask(
 
 def _input_is_piped() -> bool:
     stream = getattr(sys.stdin, "buffer", None)
-    return isinstance(stream, BufferedReader) and not stream.isatty() and bool(stream.peek(1))
+    if not isinstance(stream, BufferedReader) or stream.isatty():
+        return False
+    # A slow writer is waited for, because to go on without it would lose the record.
+    hint = Timer(3, print, ["Waiting for standard input to start or close."], {"file": sys.stderr})
+    hint.start()
+    try:
+        return bool(stream.peek(1))
+    finally:
+        hint.cancel()
