@@ -30,7 +30,12 @@ def wavering(call):
 
 def start(*arguments):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], encoding="utf-8", **pipes)
+    # In a background job, a child would inherit that Ctrl-C is ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*COMMAND, *map(str, arguments)], encoding="utf-8", **pipes)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @settings(max_examples=15)
