@@ -11,6 +11,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle, islice
 
 from aiohttp import web
 
@@ -88,7 +89,8 @@ def fill(schema):
         case "object":
             return {name: fill(part) for name, part in schema["properties"].items()}
         case "array":
-            return [fill(schema["items"])] * schema.get("minItems", 0)
+            values = cycle(schema["items"].get("enum") or [fill(schema["items"])])
+            return list(islice(values, schema.get("minItems", 0)))
         case "string":
             return REASON[: schema.get("maxLength")]
         case "integer":

@@ -80,7 +80,7 @@ def test_no_difference_has_a_p_of_one_and_an_interval_around_zero():
         (question(1, answer_idx="F"), "exactly one option"),
         (question(1, answer="Insulin"), "exactly one option"),
         ({"question": "Why?"}, "options"),
-        ([1, 2], "question"),
+        (question(1, image="missing.png"), "Cannot read missing.png"),
     ],
 )
 def test_a_bad_row_is_named_before_any_call(run, endpoint, row, complaint):

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from benchmarks.endpoint import Fault, completion
 from medcouncil import Case
 from medcouncil.panel import Opinion, Task
-from medcouncil.panel.forms import MalformedError, form_for
+from medcouncil.panel.forms import form_for
+from medcouncil.panel.reading import MalformedError
 from tests.support import CASE, OPEN_CASE
 
 WRAPPINGS = [

@@ -4,12 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from medcouncil.api import aconsult, consult
+    from medcouncil.api import aconsult, aindex, consult, index
     from medcouncil.case import Case, Example
     from medcouncil.consultation import Consultation
     from medcouncil.errors import InputError, MedcouncilError
+    from medcouncil.evaluation.datasets import read_examples
+    from medcouncil.evaluation.learning import alearn, learn
     from medcouncil.evaluation.results import Evaluation
     from medcouncil.evaluation.runner import aevaluate, evaluate
+    from medcouncil.exchange import export_experience, import_experience, read_experience
     from medcouncil.intake import read_case
 
 __all__ = [
@@ -21,12 +24,23 @@ __all__ = [
     "MedcouncilError",
     "aconsult",
     "aevaluate",
+    "aindex",
+    "alearn",
     "consult",
     "evaluate",
+    "export_experience",
+    "import_experience",
+    "index",
+    "learn",
     "read_case",
+    "read_examples",
+    "read_experience",
 ]
 
-_HOMES = ("errors", "case", "consultation", "intake", "api", "evaluation.runner")
+_HOMES = (
+    *("errors", "case", "consultation", "intake", "api", "exchange"),
+    *("evaluation.datasets", "evaluation.runner", "evaluation.learning"),
+)
 
 
 def __getattr__(name: str) -> object:

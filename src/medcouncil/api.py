@@ -1,19 +1,29 @@
-"""One consultation: a case, a method and a model in, a Consultation out."""
+"""One consultation, or one corpus, from names and settings."""
 
 import secrets
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
 from medcouncil.blocking import blocking
 from medcouncil.case import Case, Example
-from medcouncil.config import Config
+from medcouncil.config import Config, Options
 from medcouncil.consultation import Consultation
 from medcouncil.errors import InputError
+from medcouncil.knowledge.corpus import Manifest
+from medcouncil.knowledge.library import Library
+from medcouncil.knowledge.names import name_after
+from medcouncil.lineup import Lineup, check
 from medcouncil.methods import MethodFunction
+from medcouncil.models.cast import running
 from medcouncil.panel.budget import Budget
 from medcouncil.panel.record import Watcher
-from medcouncil.session import Session, announce, check
+from medcouncil.session import Session, announce
 from medcouncil.store import Store, home
+
+if TYPE_CHECKING:
+    from medcouncil.knowledge.indexing import OnProgress
 
 
 async def aconsult(
@@ -21,14 +31,10 @@ async def aconsult(
     method: str | MethodFunction | None = None,
     model: str | None = None,
     *,
-    base_url: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    model_settings: Mapping[str, Any] | None = None,
-    max_cost: float | None = None,
-    caps: Mapping[str, float | str] | None = None,
     examples: Sequence[Example] = (),
     store: bool = True,
     on_event: Watcher | None = None,
+    **options: Unpack[Options],
 ) -> Consultation:
     """Put a case before a panel. It always asks afresh.
 
@@ -36,28 +42,39 @@ async def aconsult(
     Bad input, and a model that cannot be reached, raise a MedcouncilError.
     """
     case = Case(question=case) if isinstance(case, str) else case
-    config = Config.load()
-    (chosen_method,) = config.methods([method] if method else [], settings or {})
-    (chosen_model,) = config.models([model] if model else [], base_url, model_settings or {})
-    chosen_caps = config.caps(caps or {}, max_cost, "case_cost")
-    check(case, chosen_model)
-    announce(chosen_model, chosen_caps.case_tokens)
+    config = Config(options)
+    (chosen,) = config.methods([method] if method else [])
+    (cast,) = config.casts([model] if model else [])
+    caps = config.caps(max_cost_is="case_cost")
+    check(case, cast)
 
     with Store(home() if store else None) as opened:
-        session = Session(opened, chosen_caps, Budget.unlimited(), config.concurrency(None))
-        async with chosen_model.running():
-            consultation = await session.consult(
-                secrets.token_hex(8),
-                case,
-                chosen_method,
-                chosen_model,
-                examples,
-                on_event,
-                asked=True,
-            )
+        lineup = await Lineup.of(chosen, cast, examples, Library(config.embedder, opened))
+        announce([cast], caps.case_tokens)
+        # Here the whole run is one case, so its caps also cover the solved examples.
+        session = Session(opened, caps, Budget.of_case(caps), config.concurrency)
+        async with running([cast]):
+            id = secrets.token_hex(8)
+            consultation = await session.consult(id, case, lineup, on_event, asked=True)
     if consultation.stop_reason == "too_long":
         raise InputError(consultation.problem)
     return consultation
 
 
+async def aindex(
+    path: str | PathLike[str],
+    name: str | None = None,
+    *,
+    embedding_model: str | None = None,
+    base_url: str | None = None,
+    on_progress: "OnProgress" = lambda share, passages: None,
+) -> Manifest:
+    """Build a corpus from a folder or a file, or bring it up to date. It is named after that."""
+    from medcouncil.knowledge.indexing import build
+
+    embedder = Config({"embedding_model": embedding_model, "base_url": base_url}).embedder()
+    return await build(Path(path), name or name_after(Path(path)), embedder, on_progress)
+
+
 consult = blocking(aconsult)
+index = blocking(aindex)

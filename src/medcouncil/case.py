@@ -1,5 +1,6 @@
 """What a panel is asked. A case has no field for the right answer."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,6 +13,7 @@ from medcouncil.digest import digest
 from medcouncil.errors import InputError
 
 MAX_IMAGES = 50
+NAMES_OTHER_OPTIONS = re.compile(r"(?i:\bthe above\b)|\b[A-J](,| and| or| &) [A-J]\b|以上[都均全]")
 
 
 class Image(BaseModel):
@@ -61,6 +63,11 @@ class Case(BaseModel):
         return self
 
     @property
+    def stem(self) -> str:
+        """The record and the question, without the options."""
+        return f"{self.context}\n\n{self.question}".strip()
+
+    @property
     def letters(self) -> tuple[str, ...]:
         return tuple(ascii_uppercase[: len(self.options)])
 
@@ -71,6 +78,15 @@ class Case(BaseModel):
     @property
     def fingerprint(self) -> str:
         return digest(self.question, self.options, self.context, [i.base64 for i in self.images])
+
+    def shuffled(self, seed: str) -> tuple["Case", dict[str, str]]:
+        """The case with its options in another order, and each new letter's old one."""
+        order = sorted(self.letters, key=lambda letter: digest(seed, letter))
+        if any(map(NAMES_OTHER_OPTIONS.search, self.options)):
+            order = list(self.letters)
+        options = tuple(self.choices[letter] for letter in order)
+        old_letters = dict(zip(self.letters, order, strict=True))
+        return self.model_copy(update={"options": options}), old_letters
 
     def spell_out(self, answer: str) -> str:
         """An answer as people read it: a letter comes with its option's text."""

@@ -3,8 +3,9 @@
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, TypedDict
 
 from platformdirs import user_config_path
 from pydantic import Field
@@ -13,8 +14,10 @@ from medcouncil.errors import InputError
 from medcouncil.intake.text import read_text
 from medcouncil.methods import DEFAULT_METHOD, Method, MethodFunction, find_method
 from medcouncil.models.base import Model, ModelSettings
+from medcouncil.models.cast import Cast, part_name
+from medcouncil.models.embedding import DEFAULT_EMBEDDING_MODEL, Embedder
 from medcouncil.models.prices import Rates
-from medcouncil.models.providers import DEFAULT_MODEL, find_model
+from medcouncil.models.providers import DEFAULT_MODEL, find_embedder, find_model, is_served
 from medcouncil.panel.budget import Caps
 from medcouncil.settings import Settings, unknown
 
@@ -24,6 +27,7 @@ VARIABLES = {
     "MEDCOUNCIL_BASE_URL": "base_url",
     "MEDCOUNCIL_METHOD": "method",
     "MEDCOUNCIL_MODEL": "model",
+    "MEDCOUNCIL_EMBEDDING_MODEL": "embedding_model",
     "MEDCOUNCIL_MAX_COST": "max_cost",
     "MEDCOUNCIL_CONCURRENCY": "concurrency",
 }
@@ -36,6 +40,7 @@ class Source(Settings):
 
     method: str = DEFAULT_METHOD
     model: str = DEFAULT_MODEL
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
     base_url: str | None = Field(None, repr=False)
     max_cost: float | None = Field(None, gt=0)
     concurrency: int = Field(16, ge=1, le=1024)
@@ -45,24 +50,42 @@ class Source(Settings):
     prices: dict[str, dict[str, Any]] = {}
 
 
-class Config:
-    def __init__(self, values: Source, untrusted: set[str]) -> None:
-        self._values = values
-        self._untrusted = untrusted  # Set by a file that merely lies in the working folder.
+class Options(TypedDict, total=False):
+    """What a caller may set. Each is the flag of the same name; None leaves it unset."""
 
-    @classmethod
-    def load(cls) -> Self:
+    base_url: str | None
+    settings: Values | None
+    model_settings: Values | None
+    roles: Mapping[str, str] | None
+    corpus: str | None
+    experience: str | None
+    embedding_model: str | None
+    max_cost: float | None
+    caps: Values | None
+    concurrency: int | None
+
+
+class Config:
+    def __init__(self, options: Options) -> None:
+        if strange := options.keys() - Options.__annotations__:
+            raise unknown("argument", strange.pop(), Options.__annotations__)
+        self._given: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
         user_file = user_config_path("medcouncil", appauthor=False) / FILE_NAME
         user, folder = _read(user_file), _read(Path(FILE_NAME))
         found = {key: os.environ[name] for name, key in VARIABLES.items() if os.environ.get(name)}
         environment = Source.checked(found, "the environment").model_dump(exclude_unset=True)
-        untrusted = {key for key in folder if key not in found and folder[key] != user.get(key)}
-        return cls(Source(**_merged(_merged(user, folder), environment)), untrusted)
+        self._values = Source(**_merged(_merged(user, folder), environment))
+        # What is set by a file that merely lies in the working folder.
+        self._untrusted = {k for k in folder if k not in found and folder[k] != user.get(k)}
+        concurrency = self._given.get("concurrency", self._values.concurrency)
+        self.concurrency = Source.checked({"concurrency": concurrency}, "the run").concurrency
 
-    def methods(self, specs: Sequence[str | MethodFunction], shared: Values) -> list[Method]:
+    def methods(self, specs: Sequence[str | MethodFunction]) -> list[Method]:
         """A shared setting goes to the methods that have it. At least one must."""
         if not specs and "method" in self._untrusted and ".py:" in self._values.method:
             raise _distrust("run a Python file", "--method")
+        shared = {key: self._given[key] for key in ("corpus", "experience") if key in self._given}
+        shared |= self._given.get("settings", {})
         recipes = [find_method(spec) for spec in specs or [self._values.method]]
         known = [name for recipe in recipes for name in recipe.settings_type.model_fields]
         for name in shared:
@@ -77,35 +100,49 @@ class Config:
             for recipe in recipes
         ]
 
-    def models(self, names: Sequence[str], base_url: str | None, values: Values) -> list[Model]:
-        settings = ModelSettings.checked({**self._values.model_settings, **values}, "the model")
-        models = [self._model(name, base_url, settings) for name in names or [self._values.model]]
-        if base_url and all(model.name.startswith("local:") for model in models):
+    def casts(self, names: Sequence[str]) -> list[Cast]:
+        values = {**self._values.model_settings, **self._given.get("model_settings", {})}
+        model = cache(partial(self._model, settings=ModelSettings.checked(values, "the model")))
+        roles = self._given.get("roles", {})
+        parts = {part_name(str(part)): model(name) for part, name in roles.items()}
+        casts = [Cast(model(name), parts) for name in names or [self._values.model]]
+        used = [each.name for cast in casts for each in cast.models] + [self._embedding_model]
+        if "base_url" in self._given and not any(map(is_served, used)):
             raise InputError("--base-url needs a served model: add --model openai:NAME.")
         if not names and "model" in self._untrusted:
-            (model,) = models
-            if not (model.is_local or base_url or self._base_url(model.name)):
-                raise _distrust(f"send a case to {model.endpoint}", "--model")
-        return models
+            main = casts[0].main
+            if not (main.is_local or self._base_url(main.name)):
+                raise _distrust(f"send a case to {main.endpoint}", "--model")
+        return casts
 
-    def caps(self, values: Values, max_cost: float | None, meaning: str) -> Caps:
-        """`meaning` names the cap that `max_cost` is short for."""
-        configured = {meaning: self._values.max_cost} if self._values.max_cost else {}
-        given = {} if max_cost is None else {meaning: max_cost}
-        return Caps.checked({**self._values.caps, **configured, **values, **given}, "the caps")
+    def embedder(self) -> Embedder:
+        name = self._embedding_model
+        chosen_by_folder = "embedding_model" in self._untrusted - self._given.keys()
+        if chosen_by_folder and is_served(name):
+            raise _distrust("send a case to an embedding server", "--embedding-model")
+        return find_embedder(name, self._base_url(name))
 
-    def concurrency(self, given: int | None) -> int:
-        chosen = self._values.concurrency if given is None else given
-        return Source.checked({"concurrency": chosen}, "the run").concurrency
+    def caps(self, max_cost_is: str) -> Caps:
+        values = dict(self._values.caps)
+        if self._values.max_cost:
+            values[max_cost_is] = self._values.max_cost
+        values |= self._given.get("caps", {})
+        if "max_cost" in self._given:
+            values[max_cost_is] = self._given["max_cost"]
+        return Caps.checked(values, "the caps")
 
-    def _model(self, name: str, base_url: str | None, settings: ModelSettings) -> Model:
+    @property
+    def _embedding_model(self) -> str:
+        return str(self._given.get("embedding_model", self._values.embedding_model))
+
+    def _model(self, name: str, settings: ModelSettings) -> Model:
         rates = self._values.prices.get(name)
         price = None if rates is None else Rates.checked(rates, f"the price of {name}")
-        return find_model(name, settings, base_url or self._base_url(name), price)
+        return find_model(name, settings, self._base_url(name), price)
 
     def _base_url(self, model: str) -> str | None:
-        if not model.startswith("openai:"):
-            return None
+        if "base_url" in self._given or not model.startswith("openai:"):
+            return self._given.get("base_url")
         if "base_url" in self._untrusted:
             raise _distrust("choose a server's address", "--base-url")
         return self._values.base_url

@@ -10,6 +10,13 @@ from medcouncil.usage import NOTHING, Usage
 
 Failure = Literal["malformed", "truncated", "empty", "refused", "filtered", "unreachable"]
 
+# Kinds of event that have their own part of a prompt, and its heading.
+PROMPT_PARTS = {
+    "example": "",
+    "passage": "# Reference passages (cite one as [1])",
+    "experience": "# Experience from earlier cases",
+}
+
 
 class Agent(BaseModel, frozen=True):
     """A seat at the table. It has no memory: it knows only what each call shows it."""
@@ -28,6 +35,7 @@ class Vote(BaseModel, frozen=True):
     answer: str
     own_words: str
     """The answer as the agent gave it, before open answers were grouped."""
+    runners_up: tuple[str, ...] = ()
     confidence: int
     reason: str
 
@@ -38,6 +46,8 @@ class Tally(BaseModel, frozen=True):
     votes: tuple[Vote, ...]
     seats: int
     winner: str | None
+    points: dict[str, int] = {}
+    """Each answer's score, where the count is not one of heads."""
     tie_break: Literal["confidence", "votes", "draw"] | None = None
 
     @property
@@ -46,8 +56,20 @@ class Tally(BaseModel, frozen=True):
 
     @property
     def unanimous(self) -> bool:
-        """Everyone who voted agrees, and more than half of the seats voted."""
-        return len({vote.answer for vote in self.votes}) == 1 and 2 * len(self.votes) > self.seats
+        return self.holds(1)
+
+    @property
+    def backers(self) -> list[Vote]:
+        return [vote for vote in self.votes if vote.answer == self.winner]
+
+    @property
+    def surest_backer(self) -> Vote | None:
+        return max(self.backers, key=lambda vote: vote.confidence, default=None)
+
+    def holds(self, threshold: float) -> bool:
+        """The winner has this share of the votes that were cast, and over half of the seats."""
+        backers = len(self.backers)
+        return 2 * backers > self.seats and backers / len(self.votes) >= threshold
 
     def share(self, answer: str | None) -> float:
         """The share of the seats behind an answer. A seat that abstained is behind none."""
@@ -68,17 +90,32 @@ class Event(BaseModel, frozen=True):
     model: str | None = None
     task: str = ""
     """The last part of the prompt: role, instruction and reply format."""
-    examples: tuple[str, ...] = ()
+    briefing: str | None = None
+    """The case as this agent got it, if not as the others did. Empty if it did not get it."""
+    option_order: tuple[str, ...] = ()
+    """The options in the order that it was shown. Its answer is given back in the case's own."""
     saw: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()
     """Events that the agent should have seen, but that the model's context had no room for."""
     reply: dict[str, Any] | None = None
     to: tuple[str, ...] = ()
+    cited: tuple[int, ...] = ()
+    miscited: tuple[int, ...] = ()
+    """Numbers that it cited, though it was shown no such passage."""
     failure: Failure | None = None
     usage: Usage = NOTHING
 
     team: tuple[Agent, ...] = ()
     tally: Tally | None = None
+    source: str | None = None
+    """Where a passage is from."""
+
+
+class SafetyReview(BaseModel, frozen=True):
+    verdict: Literal["approve", "amend", "withhold", "failed"]
+    concern: str = ""
+    original: str = ""
+    """The advice as the panel gave it, if the reviewer changed it."""
 
 
 class Decision(BaseModel):
@@ -91,6 +128,7 @@ class Decision(BaseModel):
     overruled: str | None = None
     """The winner of the head count, if the decision went against it."""
     tie_break: str | None = None
+    safety: SafetyReview | None = None
 
 
 class Consultation(Decision):
@@ -98,6 +136,8 @@ class Consultation(Decision):
     created: datetime
     method: str
     settings: dict[str, Any]
+    knowledge: dict[str, str] = {}
+    """The state of the corpus and of the experience store that it drew on."""
     model: str
     endpoint: str
     demonstration: bool = False
@@ -112,23 +152,41 @@ class Consultation(Decision):
     details: dict[str, Any] = {}
     """What the method adds, such as the complexity that it found."""
     examples: list[str] = []
-    """The consultations that wrote its solved examples. Their usage is not in `usage`."""
+    """The consultations that wrote its solved examples. Other cases share them."""
+    examples_usage: Usage = NOTHING
     usage: Usage = NOTHING
     seconds: float = 0.0
     events: list[Event] = []
+
+    @property
+    def citations(self) -> dict[int, str]:
+        """The source of each passage that an agent cited, by its number."""
+        cited = {number for event in self.events for number in event.cited}
+        sources = [event.source for event in self.events if event.source]
+        return {number: sources[number - 1] for number in sorted(cited)}
+
+    def shown_to(self, event: Event) -> dict[str, list[Event]]:
+        """What an agent saw, by the part of the prompt that held it."""
+        events = {earlier.id: earlier for earlier in self.events}
+        parts: dict[str, list[Event]] = {}
+        for seen in map(events.__getitem__, event.saw):
+            parts.setdefault(seen.kind if seen.kind in PROMPT_PARTS else "", []).append(seen)
+        return parts
 
     def prompt(self, event: Event) -> tuple[str, str]:
         """The exact text that an agent was sent, before and after the case's images.
 
         It runs from the most shared part to the least, so that prefix caches hit.
         """
-        texts = {earlier.id: earlier.text for earlier in self.events}
-        examples = [texts[example] for example in event.examples]
-        discussion = "\n".join(texts[seen] for seen in event.saw)
-        heard = f"# Discussion so far\n{discussion}\n\n" if discussion else ""
-        return "\n\n".join([*examples, self.briefing]), heard + event.task
+        parts = {kind: [seen.text for seen in part] for kind, part in self.shown_to(event).items()}
+        briefing = self.briefing if event.briefing is None else event.briefing
+        before = [*parts.pop("example", ()), briefing]
+        headings = PROMPT_PARTS | {"": "# Discussion so far"}
+        after = ["\n".join([headings[kind], *parts[kind]]) for kind in headings if kind in parts]
+        return "\n\n".join(before), "\n\n".join([*after, event.task])
 
     def to_json(self) -> dict[str, Any]:
         """The shape that `--json` prints. Images are named by their type alone."""
         pixels = {"case": {"images": {"__all__": {"data"}}}}
-        return self.model_dump(mode="json", exclude=pixels)
+        citations = [{"number": n, "source": source} for n, source in self.citations.items()]
+        return self.model_dump(mode="json", exclude=pixels) | {"citations": citations}

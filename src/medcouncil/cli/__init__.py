@@ -10,6 +10,7 @@ import typer
 from medcouncil.cli.ask import ask
 from medcouncil.cli.evaluate import evaluate
 from medcouncil.cli.history import list_, show
+from medcouncil.cli.knowledge import experience_app, index, learn
 from medcouncil.errors import InputError, MedcouncilError
 
 app = typer.Typer(
@@ -24,6 +25,9 @@ app.command("ask")(ask)
 app.command("eval")(evaluate)
 app.command("show")(show)
 app.command("list")(list_)
+app.command("index")(index)
+app.command("learn")(learn)
+app.add_typer(experience_app, name="experience")
 
 
 def main() -> None:

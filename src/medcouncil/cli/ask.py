@@ -4,13 +4,14 @@ from pathlib import Path
 from threading import Timer
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from medcouncil.cli import flags
 from medcouncil.errors import InputError
 
 
 def ask(
+    context: Context,
     files: Annotated[
         list[Path] | None,
         Argument(metavar="[FILE]...", help="Text files and images; - is standard input."),
@@ -24,14 +25,19 @@ def ask(
         Option(metavar="TEXT", help="One of the answers to choose from. Repeat it for each."),
     ] = None,
     method: Annotated[str | None, Option(metavar="NAME", help=flags.METHOD_HELP)] = None,
-    model: Annotated[str | None, Option(metavar="PROVIDER:NAME", help=flags.MODEL_HELP)] = None,
+    model: flags.Model = None,
     base_url: flags.BaseUrl = None,
-    set_: flags.Set = None,
-    model_set: flags.ModelSet = None,
+    settings: flags.Settings = None,
+    model_settings: flags.ModelSettings = None,
+    roles: flags.Roles = None,
+    train: flags.Train = None,
+    corpus: flags.Corpus = None,
+    experience: flags.Experience = None,
+    embedding_model: flags.EmbeddingModel = None,
     max_cost: Annotated[
         float | None, Option(metavar="USD", help="The most it may cost.  [default: 2]")
     ] = None,
-    cap: flags.Cap = None,
+    caps: flags.Caps = None,
     no_store: Annotated[bool, Option("--no-store", help="Keep nothing on disk.")] = False,
     json: flags.Json = False,
 ) -> None:
@@ -39,9 +45,10 @@ def ask(
     from medcouncil.api import consult
     from medcouncil.cli import terminal
     from medcouncil.cli.transcript import Transcript
+    from medcouncil.cli.verdict import print_verdict
+    from medcouncil.evaluation.datasets import read_examples
     from medcouncil.intake import IMAGE_SUFFIXES, read_case
     from medcouncil.intake.text import STANDARD_INPUT
-    from medcouncil.settings import assignments
 
     files = files or []
     if all(file.suffix.lower() in IMAGE_SUFFIXES for file in files) and _input_is_piped():
@@ -49,22 +56,21 @@ def ask(
     if not files and question is None:
         raise InputError("There is no question: give --question, a file or standard input.")
     case = read_case(files, question, option or [])
+    examples = read_examples(train) if train else []
 
-    transcript = Transcript(terminal.errors if json else terminal.output)
+    console = terminal.errors if json else terminal.output
+    transcript = Transcript(console)
     with terminal.running("Interrupted: `medcouncil list` has what was said."), transcript.live():
         consultation = consult(
             case,
             method,
             model,
-            base_url=base_url,
-            settings=assignments(set_ or []),
-            model_settings=assignments(model_set or []),
-            max_cost=max_cost,
-            caps=assignments(cap or []),
+            examples=examples,
             store=not no_store,
             on_event=transcript.event,
+            **flags.options(context.params),
         )
-    transcript.end(consultation)
+    print_verdict(console, consultation)
     if json:
         terminal.print_json(consultation.to_json())
     if consultation.problem:

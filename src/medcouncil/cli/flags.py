@@ -1,24 +1,59 @@
 """Flags that several commands share."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from medcouncil.config import Options
 
 METHOD_HELP = "A name from `list methods`, or FILE.py:NAME.  [default: mdagents]"
 MODEL_HELP = "local:NAME, openai:NAME or ollama:NAME.  [default: local:qwen3-4b]"
 
+
+def _pairs(flag: str, help: str) -> Any:
+    return Option(flag, metavar="KEY=VALUE", help=help)
+
+
+Model = Annotated[str | None, Option(metavar="PROVIDER:NAME", help=MODEL_HELP)]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="The server of the model.")]
-Set = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
-]
-ModelSet = Annotated[
+Settings = Annotated[list[str] | None, _pairs("--set", "A setting of the method.")]
+ModelSettings = Annotated[
     list[str] | None,
-    Option(
-        metavar="KEY=VALUE", help="temperature, thinking, max_tokens, context, timeout or retries."
-    ),
+    _pairs("--model-set", "temperature, thinking, max_tokens, context, timeout or retries."),
 ]
-Cap = Annotated[
-    list[str] | None,
-    Option(metavar="KEY=VALUE", help="case_cost, case_calls, case_tokens, run_cost or run_tokens."),
+Roles = Annotated[
+    list[str] | None, _pairs("--role", "Another model for a seat, step or role: 2=ollama:gemma3.")
 ]
+Caps = Annotated[
+    list[str] | None, _pairs("--cap", "case_cost, case_calls, case_tokens, run_cost or run_tokens.")
+]
+RunCost = Annotated[
+    float | None,
+    Option(metavar="USD", help="The most the run may cost, over all resumes.  [default: 20]"),
+]
+Concurrency = Annotated[int | None, Option(metavar="N", help="Calls in flight.  [default: 16]")]
+Corpus = Annotated[str | None, Option(metavar="NAME", help="Give the agents passages from it.")]
+Experience = Annotated[
+    str | None, Option(metavar="NAME", help="The store of mdteamgpt, or none.  [default: default]")
+]
+EmbeddingModel = Annotated[
+    str | None,
+    Option(metavar="NAME", help="One of fastembed's, or openai:NAME.  [default: English MiniLM]"),
+]
+Train = Annotated[
+    str | None, Option(metavar="FILE", help="Solved questions to draw examples from.")
+]
+Limit = Annotated[int | None, Option(metavar="N", help="Take the first N of a seeded shuffle.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document; progress goes to stderr.")]
+
+
+def options(given: Mapping[str, Any]) -> "Options":
+    """Those of a command's flags that the Python API takes under the same name."""
+    from medcouncil.config import Options
+    from medcouncil.settings import assignments
+
+    shared = {name: given[name] for name in Options.__annotations__ if name in given}
+    tables = {k: assignments(v) for k, v in shared.items() if isinstance(v, list | tuple)}
+    return cast(Options, shared | tables)

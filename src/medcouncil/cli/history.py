@@ -32,23 +32,20 @@ def show(
 
 
 def list_(
-    what: Annotated[Literal["runs", "methods", "datasets"], Argument()] = "runs",
+    what: Annotated[
+        Literal["runs", "methods", "datasets", "corpora", "experience"], Argument()
+    ] = "runs",
     search: Annotated[
         str, Option(metavar="TEXT", help="Only the runs and cases that hold this text.")
     ] = "",
     limit: Annotated[int, Option(metavar="N", min=1, help="The most runs to show.")] = 20,
     json: flags.Json = False,
 ) -> None:
-    """List consultations and runs (newest first), methods, or data set layouts."""
+    """List consultations and runs (newest first), methods, data sets, corpora or experience."""
     from medcouncil.cli import listings, terminal
 
-    if what == "runs":
-        rows, view = listings.runs(search, limit), listings.print_runs
-    elif what == "methods":
-        rows, view = listings.methods(), listings.print_methods
-    else:
-        rows, view = listings.datasets(), listings.print_datasets
+    rows = listings.runs(search, limit) if what == "runs" else getattr(listings, what)()
     if json:
         terminal.print_json(rows)
     else:
-        view(rows)
+        listings.VIEWS.get(what, listings.print_table)(rows)

@@ -4,6 +4,7 @@ from datetime import datetime
 from inspect import getdoc
 from typing import Any
 
+from pydantic import BaseModel
 from rich.padding import Padding
 
 from medcouncil.cli.terminal import output, table, text
@@ -63,28 +64,51 @@ def print_runs(rows: Rows) -> None:
 
 def methods() -> Rows:
     from medcouncil.methods import find_method, names
+    from medcouncil.methods.catalog import BUILT_IN
 
     return [
         {
             "name": recipe.name,
             "description": (getdoc(recipe.function) or "").partition("\n")[0],
-            "settings": {
-                name: {"default": field.default, "description": field.description or ""}
-                for name, field in recipe.settings_type.model_fields.items()
-            },
+            "paper": BUILT_IN[recipe.name].paper if recipe.name in BUILT_IN else None,
+            "calls": BUILT_IN[recipe.name].calls if recipe.name in BUILT_IN else None,
+            "settings": _settings(recipe.settings_type),
         }
         for recipe in map(find_method, names())
     ]
 
 
+def _settings(kind: type[BaseModel]) -> dict[str, dict[str, Any]]:
+    return {
+        name: {
+            "default": None if field.is_required() else field.default,
+            "description": field.description,
+        }
+        for name, field in kind.model_fields.items()
+    }
+
+
 def print_methods(rows: Rows) -> None:
+    from medcouncil.panel import Settings
+
+    common = _settings(Settings)
     for row in rows:
         output.print(text(row["name"], "bold") + text(f"  {row['description']}"))
-        settings = [
-            (f"{name}={str(setting['default']).lower()}", setting["description"])
-            for name, setting in row["settings"].items()
-        ]
-        output.print(Padding(table([], settings), (0, 0, 1, 2), expand=False))
+        if row["paper"]:
+            output.print(text(f"  {row['paper']}. Calls if all agree: {row['calls']}.", "dim"))
+        _print_settings({k: v for k, v in row["settings"].items() if v != common.get(k)})
+    output.print(text("Every method also takes", "bold"))
+    _print_settings(common)
+
+
+def _print_settings(settings: dict[str, dict[str, Any]]) -> None:
+    def spelled(value: object) -> str:
+        if isinstance(value, tuple):
+            return f"{value[0]};…"
+        return f"{value:.3g}" if isinstance(value, float) else str(value).lower()
+
+    rows = [(f"{k}={spelled(v['default'])}", v["description"] or "") for k, v in settings.items()]
+    output.print(Padding(table([], rows), (0, 0, 1, 2), expand=False) if rows else "")
 
 
 def datasets() -> Rows:
@@ -92,5 +116,27 @@ def datasets() -> Rows:
     return [{"name": "MedQA", "layout": f"{layout}, or a folder with test.jsonl and train.jsonl"}]
 
 
-def print_datasets(rows: Rows) -> None:
-    output.print(table(["Layout", "Give eval"], [(row["name"], row["layout"]) for row in rows]))
+def corpora() -> Rows:
+    from medcouncil.knowledge.corpus import manifests
+
+    shown = {"name", "files", "passages", "embedding_model", "path"}
+    return [manifest.model_dump(include=shown) for manifest in manifests()]
+
+
+def experience() -> Rows:
+    with Store(home()) as store:
+        return [
+            {"name": name, **store.experience.counts(name), "embedding_model": model}
+            for name, model in store.experience.embedding_models().items()
+        ]
+
+
+def print_table(rows: Rows) -> None:
+    if not rows:
+        output.print("There are none yet. `medcouncil --help` says which command makes one.")
+        return
+    headings = [name.replace("_kb", "KB").replace("_", " ") for name in rows[0]]
+    output.print(table([h[0].upper() + h[1:] for h in headings], (list(r.values()) for r in rows)))
+
+
+VIEWS = {"runs": print_runs, "methods": print_methods}

@@ -1,45 +1,10 @@
 """An evaluation in the terminal."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from itertools import groupby
 
-from rich import progress as bars
-
 from medcouncil.cli import terminal
-from medcouncil.cli.terminal import dollars, errors, output, plural, table, text
-from medcouncil.evaluation.results import Comparison, Evaluation, Progress, Result
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    bar = bars.Progress(
-        "{task.description}",
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        "{task.fields[spent]}",
-        bars.TimeRemainingColumn(elapsed_when_finished=True),
-        console=errors,
-        refresh_per_second=4,
-    )
-    cases = bar.add_task("Cases", spent="")
-    last_tenth = -1
-
-    def update(progress: Progress) -> None:
-        nonlocal last_tenth
-        spent = f"{plural(progress.usage.calls, 'call')}, cost {dollars(progress.usage.cost_usd)}"
-        tenth = 10 * progress.done // progress.total
-        if errors.is_terminal:
-            bar.update(cases, completed=progress.done, total=progress.total, spent=spent)
-            bar.start()  # Only now, so that it does not draw over a model's download.
-        elif tenth > last_tenth:  # A log gets ten lines instead.
-            errors.print(f"Cases {progress.done}/{progress.total}: {spent}")
-        last_tenth = tenth
-
-    try:
-        yield update
-    finally:
-        bar.live.stop()
+from medcouncil.cli.terminal import output, plural, table, text
+from medcouncil.evaluation.results import Comparison, Evaluation, Result
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
@@ -54,7 +19,8 @@ def print_evaluation(evaluation: Evaluation) -> None:
         output.line()
         for result in results:
             pace = f"; {result.seconds_per_case:.1f} s a case" if result.n else ""
-            output.print(text(f"{result.method}: {terminal.bill(result.usage)}{pace}"))
+            drew_on = terminal.knowledge(result.knowledge)
+            output.print(text(f"{result.method}: {terminal.bill(result.usage)}{pace}{drew_on}"))
             for note, cases in result.notes.items():
                 output.print(text(f"  In {plural(cases, 'case')}: {note}", "yellow"))
         if results[0].demonstration:

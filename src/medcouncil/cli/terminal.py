@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import TextIOWrapper
 
@@ -62,6 +62,10 @@ def bill(usage: Usage) -> str:
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     tokens = f"{usage.prompt_tokens:,} tokens in{cached}, {usage.completion_tokens:,} out"
     return f"{plural(usage.calls, 'call')}; {tokens}; cost {dollars(usage.cost_usd)}"
+
+
+def knowledge(states: Mapping[str, str]) -> str:
+    return "".join(f"; {name.replace('_', ' ')} {state}" for name, state in states.items())
 
 
 def demonstration_warning(model: str) -> Text:

@@ -1,7 +1,9 @@
 """A consultation in the terminal. The live view and the replay draw the same events."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
@@ -13,27 +15,28 @@ from rich.tree import Tree
 from medcouncil.case import Case
 from medcouncil.cli import terminal
 from medcouncil.cli.terminal import plural, text
+from medcouncil.cli.verdict import print_verdict
 from medcouncil.consultation import Agent, Consultation, Event, Tally
 from medcouncil.usage import NOTHING
 
 QUESTION_SHOWN = 600
 HEADINGS = {
     "recruitment": "Team",
+    "role": "Roles",
     "example": "Solved examples",
+    "passage": "Passages",
     "opinion": "Opinions",
     "assignment": "Reports",
     "findings": "Reports",
     "report": "Reports",
     "decision": "Final review",
+    "safety": "Safety and ethics review",
+    "trace": "Reporter's trace",
 }
-STOPS = {
-    "consensus": "The panel reached consensus.",
-    "round_limit": "The panel had not agreed at the limit of rounds.",
-    "stalled": "The discussion stalled without agreement.",
-    "unfinished": "This consultation is still running, or its process was killed.",
-    "interrupted": "This consultation was interrupted.",
-}
-TIE_BREAKS = {"confidence": "summed confidence", "votes": "heads", "draw": "a seeded draw"}
+UNHEADED = ("team", "tally", "note", "grouping", "group")
+# A reply's fields that stand beside the speaker's name, and those that need no label below it.
+HEADLINE_FIELDS = ("answer", "complexity", "role", "move", "verdict")
+PLAIN_FIELDS = ("reason", "message", "argument", "concern")
 
 
 class Transcript:
@@ -55,33 +58,25 @@ class Transcript:
     def replay(self, consultation: Consultation) -> None:
         for event in consultation.events:
             self.event(consultation, event)
-        self.end(consultation)
+        print_verdict(self._console, consultation)
         if consultation.problem:
             self._console.print(text(consultation.problem, "red"))
 
     def event(self, consultation: Consultation, event: Event) -> None:
         if event.kind == "case":
             self._console.print(self._opening(consultation))
-        else:
+        elif event.kind != "group":
             self._print_heading(event)
             if self._prompts and event.agent:
-                prompt = "\n\n".join([consultation.preamble, *consultation.prompt(event)])
+                prompt = "\n\n".join(
+                    filter(None, [consultation.preamble, *consultation.prompt(event)])
+                )
                 self._console.print(Panel(text(prompt, "dim"), title=text(f"prompt of {event.id}")))
-            self._console.print(self._drawn(consultation.case, event))
+            self._console.print(self._drawn(consultation, event))
         if self._is_live and self._console.is_terminal:
             so_far = sum((event.usage for event in consultation.events), NOTHING)
             self._status.update(text(f"Consulting: {terminal.bill(so_far)}", "dim"))
             self._status.start()
-
-    def end(self, consultation: Consultation) -> None:
-        self._console.line()
-        if lines := list(_decision(consultation)):
-            title = "Decision" if consultation.answer else "No decision"
-            self._console.print(Panel(Group(*lines), title=title, title_align="left"))
-        self._console.print(f"{terminal.bill(consultation.usage)}; {consultation.seconds:.1f} s")
-        if consultation.demonstration:
-            self._console.print(terminal.demonstration_warning(consultation.model))
-        self._console.print(text(terminal.RESEARCH_ONLY, "dim"))
 
     def _opening(self, consultation: Consultation) -> Group:
         case = consultation.case
@@ -89,6 +84,7 @@ class Transcript:
         if self._is_live and len(question) > QUESTION_SHOWN:  # Its user has just supplied it.
             question = "[…] " + question[-QUESTION_SHOWN:]
         where = f"{consultation.method} on {consultation.model} ({consultation.endpoint})"
+        where += terminal.knowledge(consultation.knowledge)
         lines = [text(f"Consultation {consultation.id}", "bold"), text(where, "dim"), Text()]
         if case.context and not self._is_live:
             lines.append(text(f"{case.context}\n"))
@@ -98,63 +94,107 @@ class Transcript:
         return Group(*lines)
 
     def _print_heading(self, event: Event) -> None:
-        if not event.agent and event.kind != "example":
-            return
         heading = HEADINGS.get(event.kind, event.kind.capitalize())
         if event.round:
             heading = f"Round {event.round}"
-        if heading != self._heading and event.kind != "grouping":
+        if event.kind == "team" and not event.round and self._heading != "Team":
+            heading = "Team"
+        elif event.kind in UNHEADED:
+            return
+        if heading != self._heading:
             self._heading = heading
             self._console.line()
             self._console.rule(text(heading, "bold"), align="left", style="dim")
 
-    def _drawn(self, case: Case, event: Event) -> RenderableType:
+    def _drawn(self, consultation: Consultation, event: Event) -> RenderableType:
         if event.team:
-            return self._tree(event.team)
+            return self._tree(event)
         if event.tally:
-            return _votes(case, event.tally)
-        if event.kind == "example":
-            return text(" ".join(event.text.split("\n")[1:])[:70] + "…", "dim")
+            return _votes(consultation.case, event.tally)
         if not event.agent:
-            return text(event.text, "yellow")
-        lines = list(self._statement(case, event))
+            return self._exhibit(event)
+        lines = list(self._statement(consultation, event))
+        if event.miscited:
+            numbers = ", ".join(f"[{number}]" for number in event.miscited)
+            lines.append(_indented(f"Cites {numbers}, but was shown no such passage.", "red"))
         if event.dropped:
-            dropped = plural(len(event.dropped), "earlier statement")
+            dropped = plural(len(event.dropped), "earlier item")
             lines.append(_indented(f"The model's context had no room for {dropped}.", "yellow"))
         return Group(*lines)
 
-    def _statement(self, case: Case, event: Event) -> Iterator[RenderableType]:
+    def _exhibit(self, event: Event) -> RenderableType:
+        if event.source:
+            number, _, words = event.text.partition(" ")
+            shown = _start(words) if self._is_live else words
+            return Group(text(f"{number} {event.source}"), _indented(shown, "dim"))
+        if event.kind == "example":
+            return text(_start(event.text.partition("\n")[2]), "dim")
+        if event.kind == "experience":
+            return text(_start(event.text), "dim")
+        return text(event.text, "yellow" if event.kind == "note" else "")
+
+    def _statement(self, consultation: Consultation, event: Event) -> Iterator[RenderableType]:
         speaker, reply = text(event.agent, "cyan"), dict(event.reply or {})
         if event.failure:
             yield speaker + text(f" abstains: {event.failure} reply", "yellow")
             return
-        if event.kind in ("recruitment", "grouping"):  # The tree and the votes show these.
-            return
-        if not reply.pop("speak", True) or reply.get("message") == "":
+        if event.kind in ("recruitment", "grouping"):  # The tree and the votes show their lists.
+            reply = {name: value for name, value in reply.items() if isinstance(value, str)}
+            if not reply:
+                return
+        if reply.get("message") == "":
             yield text(f"{event.agent} stays silent", "dim")
             return
+        yield speaker + self._headline(consultation, event, reply)
+        reply.pop("citations", None)
+        for name, value in reply.items():
+            yield from _field(name, value, labelled=len(reply) > 1)
+        if event.option_order:
+            yield _indented(f"Saw the options in the order {' '.join(event.option_order)}.", "dim")
+        for number in event.cited:
+            yield _indented(f"Cites [{number}] {consultation.citations[number]}", "dim")
+
+    def _headline(self, consultation: Consultation, event: Event, reply: dict[str, Any]) -> Text:
+        """Takes from the reply what it shows."""
+        line = Text()
         if reply.pop("to", None) is not None:
             addressees = ", ".join(str(self._seats.get(seat, seat)) for seat in event.to)
             to_all = len(event.to) == len(self._seats) - 1 > 1
-            speaker += text(" → ") + text("everyone" if to_all else addressees, "cyan")
-        if verdict := reply.pop("answer", None) or reply.pop("complexity", None):
-            speaker += text(": ") + text(case.spell_out(verdict), "bold")
+            line += text(" → ") + text("everyone" if to_all else addressees, "cyan")
+        for name in HEADLINE_FIELDS:
+            if name in reply:
+                line += text(": ") + text(consultation.case.spell_out(str(reply.pop(name))), "bold")
+        if "objects" in reply:
+            line += text(" objects" if reply.pop("objects") else " approves")
         if "confidence" in reply:
-            speaker += text(f"  (stated confidence {reply.pop('confidence')})", "dim")
-        yield speaker
-        for name, value in reply.items():
-            if isinstance(value, list):
-                yield from (_indented(f"{n}. {entry}") for n, entry in enumerate(value, start=1))
-            else:
-                yield _indented(value if isinstance(value, str) else f"{name}: {value}")
+            line += text(f"  (stated confidence {reply.pop('confidence')})", "dim")
+        if event.model != consultation.model:  # The panel is of several models.
+            line += text(f"  {event.model}", "dim")
+        return line
 
-    def _tree(self, team: tuple[Agent, ...]) -> Tree:
-        root = Tree("Panel", guide_style="dim")
+    def _tree(self, event: Event) -> Tree:
+        root = Tree("Called in" if event.round else "Panel", guide_style="dim")
         branches: dict[str | None, Tree] = {}
-        for agent in team:
+        for agent in event.team:
             self._seats[agent.seat] = agent
             branches[agent.seat] = branches.get(agent.reports_to, root).add(text(agent, "cyan"))
         return root
+
+
+def _field(name: str, value: object, labelled: bool) -> Iterator[Padding]:
+    label = f"{name.replace('_', ' ').capitalize()}: "
+    if isinstance(value, list) and name in ("feedback", "assignments"):
+        yield from (_indented(f"{n}. {entry}") for n, entry in enumerate(value, start=1))
+    elif isinstance(value, list):
+        yield _indented(label + ", ".join(map(str, value)))
+    elif name == "missing_expertise" and value:
+        yield _indented(f"Gap: {value}", "yellow")
+    elif value != "" and not isinstance(value, bool):
+        yield _indented(f"{label if labelled and name not in PLAIN_FIELDS else ''}{value}")
+
+
+def _start(words: str) -> str:
+    return " ".join(words.split())[:150] + "…" * (len(words) > 150)
 
 
 def _indented(content: str, style: str = "") -> Padding:
@@ -163,34 +203,13 @@ def _indented(content: str, style: str = "") -> Padding:
 
 def _votes(case: Case, tally: Tally) -> Group:
     lines = [text("Votes", "bold")]
-    for answer in sorted(dict.fromkeys(v.answer for v in tally.votes), key=tally.share)[::-1]:
-        heads = sum(vote.answer == answer for vote in tally.votes)
-        bar = text(f"  {'#' * heads:<{tally.seats}} ", "green")
-        lines.append(bar + text(f"{heads} of {tally.seats}  {case.spell_out(answer)}"))
+    heads = Counter(vote.answer for vote in tally.votes)
+    for answer, score in Counter(tally.points or heads).most_common():
+        bar = text(f"  {'#' * heads[answer]:<{tally.seats}} ", "green")
+        points = f", {score} points" if tally.points else ""
+        lines.append(
+            bar + text(f"{heads[answer]} of {tally.seats}{points}  {case.spell_out(answer)}")
+        )
     if abstained := tally.seats - len(tally.votes):
         lines.append(text(f"  {'':<{tally.seats}} {abstained} abstained", "yellow"))
     return Group(*lines)
-
-
-def _decision(consultation: Consultation) -> Iterator[Text]:
-    spell_out = consultation.case.spell_out
-    if consultation.answer:
-        yield text(spell_out(consultation.answer), "bold green")
-    if consultation.reason:
-        yield text(consultation.reason)
-    facts = [STOPS.get(consultation.stop_reason)]
-    if consultation.agreement is not None and (
-        consultation.stop_reason != "single_answer" or consultation.dissent
-    ):
-        facts.append(f"Agreement with this answer: {consultation.agreement:.0%}.")
-    if consultation.tie_break:
-        facts.append(f"A tie was broken by {TIE_BREAKS[consultation.tie_break]}.")
-    if consultation.overruled:
-        facts.append(f"This overrules the head count for {spell_out(consultation.overruled)}.")
-    if any(facts):
-        yield text("\n" * bool(consultation.answer) + " ".join(filter(None, facts)))
-    for vote in consultation.dissent:
-        yield text(f"\nDissent of {vote.agent}: {spell_out(vote.own_words)}", "yellow")
-        yield text(vote.reason)
-    for note in consultation.notes:
-        yield text(f"\n{note}", "yellow")

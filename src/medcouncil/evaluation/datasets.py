@@ -1,8 +1,8 @@
 """Labelled questions in MedQA's layout. Only the question and its options go into a Case."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,12 +11,13 @@ from pydantic import ValidationError
 from medcouncil.case import Case, Example
 from medcouncil.digest import digest
 from medcouncil.errors import InputError
-from medcouncil.intake.text import read_text
-from medcouncil.panel.forms import plain
+from medcouncil.intake import read_case
+from medcouncil.intake.json_rows import read_json_rows
+from medcouncil.panel.reading import plain
 
 T = TypeVar("T")
+File = str | PathLike[str]
 
-MAX_MEGABYTES = 500
 FOLDER_LAYOUTS = (
     ("test.jsonl", "train.jsonl"),
     ("phrases_no_exclude_test.jsonl", "phrases_no_exclude_train.jsonl"),
@@ -42,17 +43,29 @@ class Dataset:
 def load(path: Path, train: Path | None, limit: int | None, seed: int) -> Dataset:
     test, beside = _files(path)
     train = train or beside
-    solved = _shuffled(read_items(train), seed) if train else []
-    examples = [Example(case=item.case, answer=item.label) for item in solved]
     name = path.resolve().name if path.is_dir() else path.stem
-    return Dataset(name, _shuffled(read_items(test), seed)[:limit], examples)
+    return Dataset(name, _sample(test, limit, seed), read_examples(train, seed) if train else [])
+
+
+def load_training(path: Path, limit: int | None, seed: int) -> Dataset:
+    """Of a folder, the training rows: to learn its test rows would spoil them."""
+    file = _files(path)[1] if path.is_dir() else path
+    if not file:
+        raise InputError(f"The folder {path} has no train.jsonl: name the file to learn from.")
+    return Dataset(file.stem, _sample(file, limit, seed), [])
+
+
+def read_examples(file: File, seed: int = 0) -> list[Example]:
+    """The rows of a labelled file, in the seeded order in which methods take them."""
+    items = load_training(Path(file), None, seed).items
+    return [Example(case=item.case, answer=item.label) for item in items]
 
 
 def read_items(path: Path) -> list[Item]:
     items: list[Item] = []
-    for place, row in _rows(path):
+    for place, row in read_json_rows(path):
         try:
-            items.append(_item(len(items) + 1, row))
+            items.append(_item(len(items) + 1, row, path.parent))
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
     if not items:
@@ -69,39 +82,26 @@ def _files(path: Path) -> tuple[Path, Path | None]:
     raise InputError(f"The folder {path} has no test.jsonl: name the file with the questions.")
 
 
-def _rows(path: Path) -> Iterator[tuple[str, Any]]:
-    """The rows of JSON Lines, or of one JSON list, each with its place for error messages."""
-    text = read_text(path, MAX_MEGABYTES)
-    if text.lstrip().startswith("["):
-        for number, row in enumerate(_parsed(text, f"{path}"), start=1):
-            yield f"row {number}", row
-        return
-    # Not splitlines(): JSON strings may hold the separators that it also splits at.
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.strip():
-            yield f"line {number}", _parsed(line, f"{path}, line {number}")
+def _sample(path: Path, limit: int | None, seed: int) -> list[Item]:
+    if limit is not None and limit < 1:
+        raise InputError(f"A limit of {limit} leaves no case: give 1 or more.")
+    return _shuffled(read_items(path), seed)[:limit]
 
 
-def _parsed(text: str, place: str) -> Any:
+def _item(number: int, fields: dict[str, Any], folder: Path) -> Item:
+    if "question" not in fields or not (fields.get("options") or fields.get("answer")):
+        raise InputError('A row needs "question", and "options" or "answer": add what is missing.')
+    named: Any = next((fields[name] for name in IMAGE_FIELDS if fields.get(name)), [])
+    images = read_case(
+        [folder / str(n) for n in ([named] if isinstance(named, str) else named)], "?"
+    ).images
     try:
-        return json.loads(text, parse_float=str, parse_int=str)  # "1.50" stays as typed.
-    except (ValueError, RecursionError):
-        raise InputError(f"{place} is not valid JSON: write one JSON object a line.") from None
-
-
-def _item(number: int, row: Any) -> Item:
-    fields = {k.strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
-    if not fields.get("options") or "question" not in fields:
-        raise InputError('A row needs "question", "options" and "answer_idx": add what is missing.')
-    if any(fields.get(name) for name in IMAGE_FIELDS):
-        raise InputError("The row names an image, which eval would not send: use text questions.")
-    try:
-        context = fields.get("context") or ""
-        case = Case(question=fields["question"], options=fields["options"], context=context)
+        context, options = fields.get("context") or "", fields.get("options") or ()
+        case = Case(question=fields["question"], options=options, context=context, images=images)
     except ValidationError as error:
         field = error.errors()[0]["loc"][0]
         raise InputError(f'"{field}" does not hold text as in MedQA: correct the row.') from None
-    return Item(number, case, _label(case, fields))
+    return Item(number, case, _label(case, fields) if options else str(fields["answer"]).strip())
 
 
 def _label(case: Case, fields: dict[str, Any]) -> str:

@@ -7,16 +7,16 @@ from itertools import product
 from medcouncil.digest import digest
 from medcouncil.errors import InputError
 from medcouncil.evaluation.datasets import Dataset, Item
+from medcouncil.knowledge.library import Library
+from medcouncil.lineup import Lineup, check
 from medcouncil.methods import Method
-from medcouncil.models.base import Model
-from medcouncil.session import check
+from medcouncil.models.cast import Cast
 
 
 @dataclass(frozen=True)
 class Cell:
     dataset: Dataset
-    method: Method
-    model: Model
+    lineup: Lineup
     items: dict[str, Item]
     """By consultation id. An id leaves out the rest of the run, so other runs reuse the case."""
 
@@ -26,33 +26,39 @@ class Cell:
         return next(iter(self.items))
 
 
-def plan(
-    datasets: list[Dataset], methods: list[Method], models: list[Model], seed: int
+async def plan(
+    datasets: list[Dataset], methods: list[Method], casts: list[Cast], seed: int, library: Library
 ) -> list[Cell]:
     for kind, names in {
         "data set": [dataset.name for dataset in datasets],
         "method": [method.label for method in methods],
-        "model": [model.name for model in models],
+        "model": [cast.name for cast in casts],
     }.items():
         name, times = Counter(names).most_common(1)[0]
         if times > 1:
             raise InputError(f"The {kind} {name} is named twice: give each a name of its own.")
-    for dataset, model in product(datasets, models):
-        for item in dataset.items:
-            try:
-                check(item.case, model)
-            except InputError as error:
-                raise InputError(f"{dataset.name}, question {item.number}: {error}") from None
-    return [_cell(*parts, seed) for parts in product(datasets, methods, models)]
+    for dataset, cast in product(datasets, casts):
+        check_all(dataset, cast)
+    return [
+        _cell(dataset, await Lineup.of(method, cast, dataset.examples, library), seed)
+        for dataset, method, cast in product(datasets, methods, casts)
+    ]
 
 
-def _cell(dataset: Dataset, method: Method, model: Model, seed: int) -> Cell:
-    training = [(example.case.fingerprint, example.answer) for example in dataset.examples]
-    scope = digest(method.identity, model.identity, seed, training if method.shows_examples else [])
+def check_all(dataset: Dataset, cast: Cast) -> None:
+    for item in dataset.items:
+        try:
+            check(item.case, cast)
+        except InputError as error:
+            raise InputError(f"{dataset.name}, question {item.number}: {error}") from None
+
+
+def _cell(dataset: Dataset, lineup: Lineup, seed: int) -> Cell:
+    scope = digest(lineup.identity, seed)
     items: dict[str, Item] = {}
     copies: Counter[str] = Counter()
     for item in dataset.items:
         fingerprint = item.case.fingerprint
         copies[fingerprint] += 1
         items[digest(scope, fingerprint, copies[fingerprint])] = item
-    return Cell(dataset, method, model, items)
+    return Cell(dataset, lineup, items)

@@ -36,6 +36,8 @@ class Result(BaseModel):
     model: str
     demonstration: bool
     settings: dict[str, Any]
+    knowledge: dict[str, str]
+    """The frozen state of the corpus and of the experience store."""
     planned: int
     n: int
     correct: int
@@ -75,3 +77,17 @@ class Evaluation(BaseModel):
     results: list[Result]
     comparisons: list[Comparison]
     cases: list[CaseResult] = []
+
+
+class Learning(BaseModel):
+    experience: str
+    """The store's state at the end."""
+    cases: int
+    filed: int
+    """By this call. The others were there before, or are `unfiled`."""
+    unfiled: int
+    correct_kb: int
+    chain_kb: int
+    complete: bool
+    stopped: str | None
+    usage: Usage

@@ -11,7 +11,7 @@ from medcouncil.evaluation import statistics
 from medcouncil.evaluation.datasets import Dataset
 from medcouncil.evaluation.grid import Cell
 from medcouncil.evaluation.results import CaseResult, Comparison, Result
-from medcouncil.panel.forms import plain
+from medcouncil.panel.reading import plain
 from medcouncil.store import Store
 from medcouncil.usage import NOTHING, Usage
 
@@ -29,8 +29,8 @@ class Scored:
 def score(cell: Cell, store: Store, positive: str | None) -> Scored:
     names: dict[str, Any] = {
         "dataset": cell.dataset.name,
-        "method": cell.method.label,
-        "model": cell.model.name,
+        "method": cell.lineup.method.label,
+        "model": cell.lineup.cast.name,
     }
     cases, seconds = [], []
     spent: dict[str, Usage] = {}
@@ -39,7 +39,7 @@ def score(cell: Cell, store: Store, positive: str | None) -> Scored:
         if not (consultation := store.summary(id)):
             continue
         for owner in {id, *consultation.examples} - spent.keys():
-            spent[owner] = cell.model.priced(store.usage(owner))
+            spent[owner] = cell.lineup.cast.total(store.usage(owner))
         if consultation.stop_reason in NOT_ENDED:
             continue
         seconds.append(consultation.seconds)
@@ -51,14 +51,15 @@ def score(cell: Cell, store: Store, positive: str | None) -> Scored:
                 consultation=id,
                 answer=consultation.answer,
                 label=item.label,
-                correct=consultation.answer == item.label,
+                correct=plain(consultation.answer or "") == plain(item.label),
                 stop_reason=consultation.stop_reason,
             )
         )
     result = Result(
         **names,
-        demonstration=cell.model.demonstration,
-        settings=cell.method.settings.model_dump(mode="json"),
+        demonstration=cell.lineup.cast.demonstration,
+        settings=cell.lineup.method.settings.model_dump(mode="json"),
+        knowledge=cell.lineup.knowledge,
         planned=len(cell.items),
         n=len(cases),
         correct=sum(case.correct for case in cases),
@@ -116,5 +117,8 @@ def _scores(cases: list[CaseResult], positive: str | None) -> dict[str, Any]:
     return {
         "accuracy": correct / len(cases),
         "ci": statistics.wilson_interval(correct, len(cases)),
-        **statistics.class_scores([(case.label, case.answer) for case in cases], positive),
+        **statistics.class_scores(
+            [(plain(case.label), case.answer and plain(case.answer)) for case in cases],
+            positive and plain(positive),
+        ),
     }

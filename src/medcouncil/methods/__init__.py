@@ -7,23 +7,20 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, Self, get_type_hints
 
 from medcouncil.consultation import Decision
 from medcouncil.digest import digest
 from medcouncil.errors import InputError
-from medcouncil.panel import Panel
-from medcouncil.settings import Settings, assignments, unknown
+from medcouncil.methods.catalog import BUILT_IN
+from medcouncil.methods.safety import review_safety
+from medcouncil.panel import Panel, Settings
+from medcouncil.settings import assignments, unknown
 
 MethodFunction = Callable[..., Awaitable[Decision]]
 
 DEFAULT_METHOD = "mdagents"
 ENTRY_POINTS = "medcouncil.methods"
-BUILT_IN = {
-    "mdagents": "medcouncil.methods.mdagents:mdagents",
-    "zero-shot": "medcouncil.methods.baselines:zero_shot",
-    "cot": "medcouncil.methods.baselines:cot",
-}
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,11 @@ class Method:
     revision: str = ""
     """A digest of a user's source, so that results of an earlier edit are never reused."""
 
+    @classmethod
+    def of(cls, function: MethodFunction) -> Self:
+        """A step of our own that runs as a consultation, with no settings."""
+        return cls(function.__name__, function, Settings(), function.__name__)
+
     @property
     def identity(self) -> tuple[object, ...]:
         return self.name, self.revision, self.settings.model_dump(mode="json")
@@ -46,9 +48,13 @@ class Method:
         return self.name not in BUILT_IN or bool(getattr(self.settings, "shots", 0))
 
     async def run(self, panel: Panel) -> Decision:
-        if type(self.settings) is Settings:
-            return await self.function(panel)
-        return await self.function(panel, self.settings)
+        takes_settings = len(inspect.signature(self.function).parameters) > 1
+        decision = await self.function(panel, *[self.settings] * takes_settings)
+        if not isinstance(decision, Decision):
+            raise InputError(f"The method {self.name} returned no Decision: return decide(...).")
+        if self.settings.safety:
+            return await review_safety(panel, decision)
+        return decision
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ def find_method(spec: str | MethodFunction) -> Recipe:
 def _function(name: str) -> MethodFunction:
     found: object
     if name in BUILT_IN:
-        found = pkgutil.resolve_name(BUILT_IN[name])
+        found = pkgutil.resolve_name(f"{__name__}.{BUILT_IN[name].home}")
     elif ".py:" in name:
         found = _from_file(*name.rsplit(":", 1))
     elif name in (installed := entry_points(group=ENTRY_POINTS)).names:

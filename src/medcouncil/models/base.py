@@ -30,10 +30,11 @@ class Request:
     images: tuple[Image, ...]
     after_images: str
     schema: dict[str, Any]
+    temperature: float | None
 
     @property
     def text(self) -> str:
-        return f"{self.before_images}\n\n{self.after_images}"
+        return f"{self.before_images}\n\n{self.after_images}".lstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,6 @@ class Model(ABC):
         return self.price(prompt, cached, completion) if self.price else None
 
     def priced(self, usage: Usage) -> Usage:
-        """Usage from a time when the price was unknown takes the price that is known now."""
         if usage.cost_usd is not None:
             return usage
         cost = self.cost(usage.prompt_tokens, usage.cached_tokens, usage.completion_tokens)

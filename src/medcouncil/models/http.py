@@ -59,7 +59,7 @@ class Connection:
     def __init__(self, url: URL, key: str | None, key_name: str, settings: ModelSettings) -> None:
         self._url, self._key, self._key_name, self._settings = url, key, key_name, settings
         self._shown = shown(url)
-        self._has_answered = False
+        self._answered = 0
         self._failed_in_a_row = 0
         self._retrying = AsyncRetrying(
             retry=retry_if_exception_type(_TransientError),
@@ -87,17 +87,19 @@ class Connection:
         await self._session.close()
 
     async def post(self, body: Mapping[str, Any], shape: type[Shape]) -> Shape:
+        answered_before = self._answered
         try:
             reply: Shape = await self._retrying.copy()(self._post_once, to_json(body), shape)
         except _TransientError as error:
-            self._failed_in_a_row += 1
-            if error.down or not self._has_answered or self._failed_in_a_row >= OUTAGE_AFTER:
+            # While other calls succeed, the fault is this call's own.
+            self._failed_in_a_row += self._answered == answered_before
+            if error.down or not self._answered or self._failed_in_a_row >= OUTAGE_AFTER:
                 raise ModelError(
                     f"The server at {self._shown} keeps failing ({error}): "
                     "check it, then run the command again."
                 ) from None
             raise UnreachableError(str(error)) from None
-        self._has_answered, self._failed_in_a_row = True, 0
+        self._answered, self._failed_in_a_row = self._answered + 1, 0
         return reply
 
     async def _post_once(self, data: bytes, shape: type[Shape]) -> Shape:
@@ -107,7 +109,7 @@ class Connection:
                 body = await self._read(response)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             cause = _why_not_connected(error)
-            if self._has_answered:
+            if self._answered:
                 raise _TransientError(cause, down=True) from None
             raise ModelError(
                 f"Cannot reach {self._shown} ({cause}): start the server, or correct its address."
@@ -121,7 +123,9 @@ class Connection:
         try:
             return shape.model_validate_json(body)
         except ValidationError:
-            raise _TransientError(f"its reply is no chat completion: {_gist(body)}") from None
+            raise _TransientError(
+                f"its reply is not of the expected shape: {_gist(body)}"
+            ) from None
 
     async def _read(self, response: aiohttp.ClientResponse) -> str:
         data = bytearray()

@@ -40,8 +40,8 @@ class OllamaModel(Model):
 
     async def complete(self, request: Request, max_tokens: int) -> Completion:
         options: dict[str, Any] = {"num_ctx": self.context, "num_predict": max_tokens}
-        if self.settings.temperature is not None:
-            options["temperature"] = self.settings.temperature
+        if request.temperature is not None:
+            options["temperature"] = request.temperature
         images = [image.base64 for image in request.images]
         body: dict[str, Any] = {
             "model": self.served_name,

@@ -91,8 +91,8 @@ class OpenAIModel(Model):
             self._length_field: max_tokens,
             **self._thinking(),
         }
-        if self.settings.temperature is not None:
-            body["temperature"] = self.settings.temperature
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
         if kind := FORMATS[self._format]:
             body["response_format"] = {"type": kind}
         if kind == "json_schema":

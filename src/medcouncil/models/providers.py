@@ -9,6 +9,7 @@ from medcouncil.errors import InputError
 from medcouncil.models import ollama, openai
 from medcouncil.models.base import Model, ModelSettings
 from medcouncil.models.embedded import EmbeddedModel, catalog
+from medcouncil.models.embedding import Embedder, LocalEmbedder, ServedEmbedder
 from medcouncil.models.http import is_loopback, shown
 from medcouncil.models.prices import FREE, Price, published
 from medcouncil.settings import unknown
@@ -28,6 +29,16 @@ def find_model(
     if provider not in PROVIDERS:
         raise unknown("provider", provider, PROVIDERS)
     return PROVIDERS[provider](name, settings, base_url, price)
+
+
+def find_embedder(name: str, base_url: str | None) -> Embedder:
+    if name.startswith("openai:"):
+        return ServedEmbedder(name, *_openai_server(name, base_url))
+    return LocalEmbedder(name)
+
+
+def is_served(name: str) -> bool:
+    return name.partition(":")[0] in PROVIDERS.keys() - {"local"}
 
 
 def _local(name: str, settings: ModelSettings, _: str | None, price: Price | None) -> Model:
@@ -50,12 +61,7 @@ def _local(name: str, settings: ModelSettings, _: str | None, price: Price | Non
 
 
 def _openai(name: str, settings: ModelSettings, base_url: str | None, price: Price | None) -> Model:
-    url = _address(base_url or openai.OFFICIAL_URL)
-    key = _key(openai.KEY_NAME)
-    if not key and url == URL(openai.OFFICIAL_URL):
-        raise InputError(
-            f"{name} needs a key: set {openai.KEY_NAME}, or name another server with --base-url."
-        )
+    url, key = _openai_server(name, base_url)
     list_price, context = published("openai", name.removeprefix("openai:"))
     return openai.OpenAIModel(
         name=name,
@@ -67,6 +73,15 @@ def _openai(name: str, settings: ModelSettings, base_url: str | None, price: Pri
         url=url,
         key=key,
     )
+
+
+def _openai_server(name: str, base_url: str | None) -> tuple[URL, str | None]:
+    url, key = _address(base_url or openai.OFFICIAL_URL), _key(openai.KEY_NAME)
+    if not key and url == URL(openai.OFFICIAL_URL):
+        raise InputError(
+            f"{name} needs a key: set {openai.KEY_NAME}, or name another server with --base-url."
+        )
+    return url, key
 
 
 def _ollama(name: str, settings: ModelSettings, base_url: str | None, price: Price | None) -> Model:

@@ -1,34 +1,43 @@
 """All that a method needs. A method never parses text, retries, counts tokens or prints."""
 
-from medcouncil.consultation import Agent, Decision, Tally
-from medcouncil.panel.panel import Panel, Statement
+from medcouncil.consultation import Agent, Decision, Event, Tally
+from medcouncil.panel.panel import Heard, Panel
 from medcouncil.panel.replies import (
+    Among,
     Answer,
     AnyCase,
+    Ballot,
     Choice,
     Confidence,
     Count,
     Line,
     Name,
+    OnlyIf,
     Opinion,
     Prose,
     Reply,
     Seats,
     Task,
 )
+from medcouncil.panel.settings import Settings
+from medcouncil.panel.speech import Statement
 from medcouncil.panel.voting import decide
-from medcouncil.settings import Settings
 
 __all__ = [
     "Agent",
+    "Among",
     "Answer",
     "AnyCase",
+    "Ballot",
     "Choice",
     "Confidence",
     "Count",
     "Decision",
+    "Event",
+    "Heard",
     "Line",
     "Name",
+    "OnlyIf",
     "Opinion",
     "Panel",
     "Prose",

@@ -41,12 +41,9 @@ class Budget:
     def of_run(cls, caps: Caps) -> Self:
         return cls("run", {"cost": caps.run_cost, "calls": inf, "tokens": caps.run_tokens})
 
-    @classmethod
-    def unlimited(cls) -> Self:
-        return cls("run", {"cost": inf, "calls": inf, "tokens": inf})
-
-    def charge(self, usage: Usage) -> None:
-        _add(self._spent, usage)
+    def charge(self, *usages: Usage) -> None:
+        for usage in usages:
+            _add(self._spent, usage)
 
     @asynccontextmanager
     async def reserve(self, worst_case: Usage) -> AsyncIterator[None]:

@@ -15,7 +15,7 @@ from medcouncil.models.base import (
     estimate_tokens,
 )
 from medcouncil.panel.budget import Budget
-from medcouncil.panel.forms import MalformedError
+from medcouncil.panel.reading import MalformedError
 from medcouncil.store.journal import Entry, Journal
 from medcouncil.usage import NOTHING, Usage
 
@@ -61,18 +61,19 @@ class Caller:
     """Makes one consultation's calls."""
 
     def __init__(
-        self, model: Model, journal: Journal, gate: Gate, case_budget: Budget, run_budget: Budget
+        self, journal: Journal, gate: Gate, case_budget: Budget, run_budget: Budget
     ) -> None:
-        self.model = model
         self._journal, self._gate = journal, gate
         self._case_budget, self._run_budget = case_budget, run_budget
         self._abstentions: dict[str, Failure] = {}
 
-    async def call(self, key: str, request: Request, read: Callable[[str], T]) -> Outcome[T]:
+    async def call(
+        self, model: Model, key: str, request: Request, read: Callable[[str], T]
+    ) -> Outcome[T]:
         earlier_abstentions = dict(self._abstentions)
         reply, failure = self._replay(key, read)
         if reply is None and failure is None:
-            reply, failure = await self._ask(key, request, read)
+            reply, failure = await self._ask(model, key, request, read)
         if failure:
             self._abstentions[key] = failure
         else:
@@ -91,12 +92,12 @@ class Caller:
         return None, self._journal.abstentions.get(key)
 
     async def _ask(
-        self, key: str, request: Request, read: Callable[[str], T]
+        self, model: Model, key: str, request: Request, read: Callable[[str], T]
     ) -> tuple[T | None, Failure | None]:
-        attempt, max_tokens = request, self.model.settings.max_tokens or REPLY_TOKENS
+        attempt, max_tokens = request, model.settings.max_tokens or REPLY_TOKENS
         for _ in range(1 + REPAIRS):
             try:
-                entry = await self._send(key, attempt, max_tokens)
+                entry = await self._send(model, key, attempt, max_tokens)
                 if not entry.failure:
                     return read(entry.text), None
                 failure, why = entry.failure, f"it was {entry.failure}"
@@ -106,17 +107,17 @@ class Caller:
                 return None, "unreachable"
             if failure in ("refused", "filtered"):
                 break
-            if entry.usage.completion_tokens >= max_tokens and not self.model.settings.max_tokens:
+            if entry.usage.completion_tokens >= max_tokens and not model.settings.max_tokens:
                 max_tokens *= 2  # A reasoning model's thinking counts against the length.
             attempt = replace(request, after_images=request.after_images + REPAIR.format(why=why))
         return None, failure
 
-    async def _send(self, key: str, request: Request, max_tokens: int) -> Entry:
+    async def _send(self, model: Model, key: str, request: Request, max_tokens: int) -> Entry:
         async with self._gate:
             cap: Exception | None = None
             while True:
                 try:
-                    entry = await self._pay(key, request, max_tokens)
+                    entry = await self._pay(model, key, request, max_tokens)
                     break
                 except (CapError, RunCapError) as error:
                     # What is left under the cap may still buy a reply of the usual length.
@@ -125,17 +126,17 @@ class Caller:
                         raise
             if entry.failure == "truncated" and cap:
                 raise cap
-            if entry.failure == "truncated" and self._fills_context(entry.usage):
+            if entry.failure == "truncated" and _fills_context(model, entry.usage):
                 raise ContextOverflowError("it leaves no room for a reply")
             return entry
 
-    async def _pay(self, key: str, request: Request, max_tokens: int) -> Entry:
+    async def _pay(self, model: Model, key: str, request: Request, max_tokens: int) -> Entry:
         estimate = estimate_tokens(request.system + request.text)
         # Numbers take more tokens than prose, and the schema is billed too.
         most = estimate * 3 // 2 + 100 + IMAGE_TOKENS * len(request.images)
-        worst_case = self._usage(most, 0, max_tokens)
+        worst_case = _usage(model, most, 0, max_tokens)
         async with self._case_budget.reserve(worst_case), self._run_budget.reserve(worst_case):
-            completion = await self.model.complete(request, max_tokens)
+            completion = await model.complete(request, max_tokens)
             text, prompt, output = (
                 completion.text,
                 completion.prompt_tokens,
@@ -144,24 +145,27 @@ class Caller:
             # The caps must hold on a server that reports no usage, too.
             prompt = estimate if prompt is None else prompt
             output = estimate_tokens(text) if output is None else output
-            usage = self._usage(prompt, min(completion.cached_tokens, prompt), output)
-            entry = Entry(text, completion.failure or (None if text.strip() else "empty"), usage)
+            usage = _usage(model, prompt, min(completion.cached_tokens, prompt), output)
+            failure = completion.failure or (None if text.strip() else "empty")
+            entry = Entry(model.name, text, failure, usage)
             self._journal.write(key, entry)
             self._case_budget.charge(usage)
             self._run_budget.charge(usage)
         return entry
 
-    def _fills_context(self, usage: Usage) -> bool:
-        return self.model.context is not None and usage.tokens >= self.model.context - 1
 
-    def _usage(self, prompt: int, cached: int, completion: int) -> Usage:
-        return Usage(
-            calls=1,
-            prompt_tokens=prompt,
-            cached_tokens=cached,
-            completion_tokens=completion,
-            cost_usd=self.model.cost(prompt, cached, completion),
-        )
+def _fills_context(model: Model, usage: Usage) -> bool:
+    return model.context is not None and usage.tokens >= model.context - 1
+
+
+def _usage(model: Model, prompt: int, cached: int, completion: int) -> Usage:
+    return Usage(
+        calls=1,
+        prompt_tokens=prompt,
+        cached_tokens=cached,
+        completion_tokens=completion,
+        cost_usd=model.cost(prompt, cached, completion),
+    )
 
 
 async def together(steps: Iterable[Awaitable[T]]) -> list[T]:

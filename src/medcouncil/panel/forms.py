@@ -1,46 +1,53 @@
 """A task fitted to a case: its JSON schema, the same in words, and the reader of its replies."""
 
 import json
-import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, create_model
 
 from medcouncil.digest import digest
-from medcouncil.panel.replies import AnswersTheCase, Count, R, Reply, Seats, Task
+from medcouncil.panel.reading import MalformedError, json_object, read_answer
+from medcouncil.panel.replies import Among, AnswersTheCase, Count, OnlyIf, R, Reply, Seats, Task
+
+Mark = TypeVar("Mark")
+Said = TypeVar("Said", bound=Reply)
 
 OPEN_ANSWER_LENGTH = 200
+OPEN_RUNNERS_UP = 2
 TERSE_LENGTH = 280
-LETTER_FIRST = re.compile(r"(?:option |answer:? )?[(\[]?([a-z])(?:[)\].:]+\s*(.*))?", re.I | re.S)
-
-
-class MalformedError(Exception):
-    """A reply cannot be read. The message tells the model why."""
+CITATIONS = "a list with the numbers of the reference passages that you relied on, if any"
 
 
 class Form(Generic[R]):
-    def __init__(self, task: Task[R], letters: tuple[str, ...], terse: bool) -> None:
-        self._reply = task.reply
-        self._answers: list[str] = []
-        self._lengths: dict[str, int] = {}
-        self._seats: dict[str, range] = {}
-        values: dict[str, Any] = dict(task.values)
-        properties = task.reply.model_json_schema()["properties"]
-        for name, field in task.reply.model_fields.items():
-            for mark in field.metadata:
-                if mark is AnswersTheCase:
-                    self._answers.append(name)
-                    properties[name] = _answer_schema(letters)
-                elif isinstance(mark, Count):
-                    length = self._lengths[name] = values[mark.value]
-                    properties[name] |= {"minItems": length, "maxItems": length}
-                elif isinstance(mark, Seats):
-                    seats = self._seats[name] = range(1, values[mark.value] + 1)
-                    items = {"type": "integer", "enum": list(seats)}
-                    properties[name] |= {"items": items, "maxItems": len(seats)}
+    def __init__(
+        self,
+        reply: type[R],
+        numbers: tuple[tuple[str, int], ...],
+        letters: tuple[str, ...],
+        terse: bool,
+        passages: int,
+    ) -> None:
+        cites = passages and "answer" in reply.model_fields
+        if cites:
+            citations: Any = (list[int], Field([], description=CITATIONS))
+            reply = create_model(reply.__name__, __base__=reply, citations=citations)
+        self._reply, values = reply, dict(numbers)
+        self._answers = [name for name, _ in _marked(reply, AnswersTheCase)]
+        self._flags = {name: mark.flag for name, mark in _marked(reply, OnlyIf)}
+        self._lengths = {name: mark.bounds(values) for name, mark in _marked(reply, Count)}
+        self._ranges = {name: values[mark.value] for name, mark in _marked(reply, Among)}
+
+        properties = reply.model_json_schema()["properties"]
+        for name in self._answers:
+            properties[name] = _answer_schema(properties[name], letters)
+        # A citation outside its range is reported, not repaired.
+        for name, last in (self._ranges | ({"citations": passages} if cites else {})).items():
+            items = {"type": "integer", "enum": list(range(1, last + 1))}
+            properties[name] |= {"items": items, "maxItems": last}
+        for name, (fewest, most) in self._lengths.items():
+            properties[name] |= {"minItems": fewest, "maxItems": most}
 
         keys = [f'- "{name}": {spec.get("description", name)}' for name, spec in properties.items()]
         brevity = ["Keep each text to one or two sentences."] if terse else []
@@ -54,49 +61,78 @@ class Form(Generic[R]):
         self.fingerprint = digest(self.schema)
 
     def read(self, text: str, choices: Mapping[str, str]) -> R:
-        fields = {key.strip().lower(): value for key, value in _json_object(text).items()}
+        fields = {key.strip().lower(): value for key, value in json_object(text).items()}
+        fields = {key: value for key, value in fields.items() if value is not None}
         for name in self._answers:
-            fields[name] = _read_answer(fields.get(name), choices)
+            value = fields.get(name)
+            if name != "answer" and isinstance(value, list):
+                fields[name] = [read_answer(each, choices) for each in value]
+            else:
+                fields[name] = read_answer(value, choices)
         try:
-            reply = self._reply.model_validate(fields)
+            reply = self._reply.model_validate(dict.fromkeys(self._flags, "") | fields)
         except ValidationError as error:
             problem = error.errors()[0]
             raise MalformedError(": ".join([*map(str, problem["loc"]), problem["msg"]])) from None
-        for name, length in self._lengths.items():
-            if len(getattr(reply, name)) != length:
-                raise MalformedError(f'"{name}" must have exactly {length} entries')
-        for name, seats in self._seats.items():
-            if not all(seat in seats for seat in getattr(reply, name)):
-                raise MalformedError(f'"{name}" may hold only seat numbers from 1 to {len(seats)}')
-        return reply
+        for name, (fewest, most) in self._lengths.items():
+            if not fewest <= len(getattr(reply, name)) <= most:
+                wanted = f"exactly {most}" if fewest == most else f"{fewest} to {most}"
+                raise MalformedError(f'"{name}" must have {wanted} entries')
+        for name, last in self._ranges.items():
+            if not all(1 <= number <= last for number in getattr(reply, name)):
+                raise MalformedError(f'"{name}" may hold only numbers from 1 to {last}')
+        moot = {name: "" for name, flag in self._flags.items() if not getattr(reply, flag)}
+        return reply.model_copy(update=moot) if moot else reply
 
-    def quote(self, reply: Reply) -> str:
+    def relettered(self, reply: Said, letters: Mapping[str, str]) -> Said:
+        answers = {name: getattr(reply, name) for name in self._answers}
+        for name, value in answers.items():
+            answers[name] = (
+                [letters[v] for v in value] if isinstance(value, list) else letters[value]
+            )
+        return reply.model_copy(update=answers)
+
+    def quote(self, fields: Mapping[str, Any]) -> str:
         """A reply as other agents read it. As JSON, its text cannot pose as another speaker."""
-        fields = reply.model_dump(mode="json")
-        for name in self._lengths:
-            fields[name] = dict(enumerate(fields[name], start=1))
-        return json.dumps(fields, ensure_ascii=False)
+        lists = self._lengths.keys() - self._ranges.keys()
+        numbered = {name: dict(enumerate(fields[name], start=1)) for name in lists}
+        return json.dumps({**fields, **numbered}, ensure_ascii=False)
 
     def addressees(self, reply: Reply, speaker: str) -> tuple[str, ...]:
         """The other seats that a reply names. One that names none is for all of them."""
-        for name, seats in self._seats.items():
-            others = [seat for seat in seats if str(seat) != speaker]
+        for name, _ in _marked(self._reply, Seats):
+            others = [seat for seat in range(1, self._ranges[name] + 1) if str(seat) != speaker]
             named = [seat for seat in others if seat in getattr(reply, name)]
             return tuple(map(str, named or others))
         return ()
 
 
-@lru_cache(maxsize=512)
-def form_for(task: Task[R], letters: tuple[str, ...], terse: bool) -> Form[R]:
-    return Form(task, letters, terse)
+_form = lru_cache(maxsize=512)(Form)
 
 
-def _answer_schema(letters: tuple[str, ...]) -> dict[str, Any]:
+def form_for(task: Task[R], letters: tuple[str, ...], terse: bool, passages: int = 0) -> Form[R]:
+    form: Form[Any] = _form(task.reply, task.numbers, letters, terse, passages)
+    return form
+
+
+def _marked(reply: type[Reply], kind: type[Mark]) -> Iterator[tuple[str, Mark]]:
+    for name, field in reply.model_fields.items():
+        yield from ((name, mark) for mark in field.metadata if isinstance(mark, kind))
+
+
+def _answer_schema(declared: dict[str, Any], letters: tuple[str, ...]) -> dict[str, Any]:
     if letters:
-        described = f"the letter of the best option ({', '.join(letters)})"
-        return {"type": "string", "enum": list(letters), "description": described}
-    described = "your answer to the question, in a few words"
-    return {"type": "string", "maxLength": OPEN_ANSWER_LENGTH, "description": described}
+        one: dict[str, Any] = {"type": "string", "enum": list(letters)}
+        best = f"the letter of the best option ({', '.join(letters)})"
+        count, rest = len(letters) - 1, "the other options' letters"
+    else:
+        one = {"type": "string", "maxLength": OPEN_ANSWER_LENGTH}
+        best = "your answer to the question, in a few words"
+        count, rest = OPEN_RUNNERS_UP, f"the {OPEN_RUNNERS_UP} next best answers"
+    if declared["type"] != "array":
+        return one | {"description": best}
+    bounds = {"minItems": count, "maxItems": count}
+    return {"type": "array", "items": one, "description": f"a list of {rest}, best first", **bounds}
 
 
 def _strict(spec: dict[str, Any], terse: bool) -> dict[str, Any]:
@@ -106,38 +142,3 @@ def _strict(spec: dict[str, Any], terse: bool) -> dict[str, Any]:
     if terse and "maxLength" in spec:  # The smallest models write until the grammar stops them.
         spec["maxLength"] = min(spec["maxLength"], TERSE_LENGTH)
     return spec
-
-
-def _json_object(text: str) -> dict[str, Any]:
-    """The one object in a reply, whatever fence or remark surrounds it. Thinking is never read."""
-    with suppress(ValueError, RecursionError):  # Inside a bare object, a tag is only a quotation.
-        if isinstance(found := json.loads(text), dict):
-            return found
-    _, _, visible = text.rpartition("</think>")
-    if "<think>" in visible:
-        raise MalformedError("it ended in the middle of your thinking")
-    try:
-        return dict(json.loads(visible[visible.index("{") : visible.rindex("}") + 1], strict=False))
-    except (ValueError, RecursionError):
-        raise MalformedError("it was not one complete JSON object") from None
-
-
-def _read_answer(value: object, choices: Mapping[str, str]) -> str:
-    """The letter that a value names, by itself, by the option's text, or by both if they agree."""
-    text = str(value).strip() if isinstance(value, str | int | float) else ""
-    if text in choices or (not choices and any(map(str.isalnum, text))):
-        return text
-    letters = [letter for letter, option in choices.items() if plain(option) == plain(text)]
-    if match := LETTER_FIRST.fullmatch(text):
-        letter, rest = match[1].upper(), match[2]
-        if letter in choices and (not rest or plain(rest) == plain(choices[letter])):
-            letters.append(letter)
-    if len(set(letters)) != 1:
-        wanted = f"one of {', '.join(choices)}" if choices else "a text"
-        raise MalformedError(f'"answer" must be {wanted}')
-    return letters[0]
-
-
-def plain(text: str) -> str:
-    """A text without the differences of case, spacing and final stop that carry no meaning."""
-    return " ".join(text.casefold().split()).rstrip(".,;。")

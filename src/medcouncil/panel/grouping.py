@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from medcouncil.consultation import Agent
-from medcouncil.panel.forms import plain
+from medcouncil.panel.reading import plain
 from medcouncil.panel.replies import Count, Reply, Task
 
 

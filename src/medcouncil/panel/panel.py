@@ -1,77 +1,39 @@
 """The Panel is a method's only way to call a model. Who sees what is an argument of each call."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Generic
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Literal, Protocol
 
 from medcouncil.consultation import Agent, Event, Tally, Vote
-from medcouncil.digest import digest
-from medcouncil.errors import CaseTooLongError
-from medcouncil.models.base import ContextOverflowError, Request
-from medcouncil.panel import prompts, voting
-from medcouncil.panel.calls import Caller, Outcome, together
-from medcouncil.panel.forms import Form, form_for
+from medcouncil.panel import voting
+from medcouncil.panel.calls import together
 from medcouncil.panel.grouping import CLERK, Groups, Wordings
 from medcouncil.panel.record import Recorder
 from medcouncil.panel.replies import R, Task
+from medcouncil.panel.speech import Speech, Statement
+
+Heard = Sequence[Statement[Any] | Event]
+Opinions = Sequence[Statement[Any]]
+ExampleKind = Literal["plain", "explained", "nearest"]
 
 
-@dataclass(frozen=True)
-class Statement(Generic[R]):
-    """What an agent said. Pass it in `sees` to show it to another."""
-
-    agent: Agent
-    reply: R
-    event: Event
-
-
-Heard = Sequence[Statement[Any]]
+class Sources(Protocol):
+    async def examples(self, count: int, kind: ExampleKind) -> list[str]: ...
+    async def experience(self, count: int, kbs: Collection[str]) -> list[str]: ...
 
 
 class Panel:
-    def __init__(
-        self, recorder: Recorder, caller: Caller, solved: Callable[[int], Awaitable[list[str]]]
-    ) -> None:
-        self._recorder, self._caller, self._solved = recorder, caller, solved
+    def __init__(self, recorder: Recorder, speech: Speech, sources: Sources) -> None:
+        self._recorder, self._speech, self._sources = recorder, speech, sources
         self._consultation = recorder.consultation
         self._wordings = Wordings()
         self.case = self._consultation.case
         self.details = self._consultation.details
 
     async def ask(
-        self,
-        agent: Agent,
-        task: Task[R],
-        *,
-        sees: Heard = (),
-        examples: Sequence[Event] = (),
-        round: int | None = None,
-        turn: int | None = None,
+        self, agent: Agent, task: Task[R], *, sees: Heard = (), round: int | None = None
     ) -> Statement[R] | None:
         """One agent's reply, or None if it abstains."""
-        model = self._caller.model
-        form = form_for(task, self.case.letters, model.demonstration)
-        event = self._recorder.open(
-            task.name,
-            round=round,
-            turn=turn,
-            agent=agent,
-            model=model.name,
-            task=prompts.task(agent, task.instruction, form.description),
-            examples=[example.id for example in examples],
-            saw=[statement.event.id for statement in sees],
-        )
-        event, outcome = await self._call(event, form)
-        result: dict[str, Any] = {"failure": outcome.failure, "usage": outcome.usage}
-        if outcome.reply is not None:
-            result |= {
-                "reply": outcome.reply.model_dump(mode="json"),
-                "text": prompts.quotation(agent, task.name, round, form.quote(outcome.reply)),
-                "to": form.addressees(outcome.reply, agent.seat),
-            }
-        event = self._recorder.write(event.model_copy(update=result))
-        return None if outcome.reply is None else Statement(agent, outcome.reply, event)
+        return await self._speech.of(agent, task, _events(sees), round)
 
     async def poll(
         self,
@@ -79,89 +41,101 @@ class Panel:
         task: Task[R],
         *,
         sees: Heard | Callable[[Agent], Heard] = (),
-        examples: Sequence[Event] = (),
         round: int | None = None,
         turn: int | None = None,
     ) -> list[Statement[R]]:
-        """Ask several agents at once. Replies come in the agents' order, less the abstentions."""
-        ask = partial(self.ask, task=task, examples=examples, round=round, turn=turn)
+        """Ask several agents at once. Replies come in the agents' order, less the abstentions.
+
+        An agent that stands in the list several times is sampled that often, independently.
+        """
+        sampled = len(set(agents)) < len(agents)
+        shown = [_events(sees(agent) if callable(sees) else sees) for agent in agents]
         replies = await together(
-            ask(agent, sees=sees(agent) if callable(sees) else sees) for agent in agents
+            self._speech.of(agent, task, events, round, turn, sampled)
+            for agent, events in zip(agents, shown, strict=True)
         )
         return [statement for statement in replies if statement]
 
-    async def sample(
-        self,
-        agent: Agent,
-        task: Task[R],
-        times: int,
-        *,
-        sees: Heard = (),
-        examples: Sequence[Event] = (),
-    ) -> Tally:
-        """Ask one agent several times, independently, and count its answers."""
-        answers = await self.poll([agent] * times, task, sees=sees, examples=examples)
-        return await self.tally(answers, seats=times)
+    async def sample(self, agent: Agent, task: Task[R], times: int, *, sees: Heard = ()) -> Tally:
+        """Ask one agent several times, and count its answers."""
+        return await self.tally(await self.poll([agent] * times, task, sees=sees), seats=times)
 
     async def tally(
-        self, opinions: Heard, seats: int, rule: voting.Rule = "majority", round: int | None = None
+        self,
+        opinions: Opinions,
+        seats: int,
+        rule: voting.Rule = "majority",
+        *,
+        round: int | None = None,
+        otherwise: Tally | None = None,
     ) -> Tally:
-        """Count replies that have an `answer`. `seats` is how many were asked."""
-        if not self.case.options:
-            await self._wordings.learn((said.reply.answer for said in opinions), self._ask_clerk)
-        votes = [
-            Vote(
-                agent=said.agent,
-                answer=self._wordings[said.reply.answer],
-                own_words=said.reply.answer,
-                confidence=getattr(said.reply, "confidence", 0),
-                reason=getattr(said.reply, "reason", ""),
-            )
-            for said in opinions
-        ]
+        """Count replies that have an `answer`. `seats` is how many were asked.
+
+        If there is none, the earlier count given as `otherwise` stands.
+        """
+        if not opinions and otherwise and otherwise.votes:
+            self.note("In one round nobody gave a usable answer, so the earlier votes stood.")
+            return otherwise
+        rankings = [[s.reply.answer, *getattr(s.reply, "runners_up", ())] for s in opinions]
+        await self._group([answer for ranking in rankings for answer in ranking])
+        votes = list(map(self._vote, opinions, rankings))
         tally = voting.count(votes, seats, rule, seed=self._consultation.id)
         if seats > 1:
             counted = [said.event.id for said in opinions]
             self._recorder.add("tally", round=round, saw=counted, tally=tally)
         return tally
 
-    async def examples(self, count: int) -> list[Event]:
-        """Up to `count` solved training cases, each with a rationale that the model wrote."""
-        return [self._recorder.add("example", text=text) for text in await self._solved(count)]
+    async def same_answer(self, one: str, other: str) -> bool:
+        await self._group([one, other])
+        return self._wordings[one] == self._wordings[other]
 
-    def seat(self, team: Sequence[Agent]) -> None:
+    async def examples(self, count: int, kind: ExampleKind = "explained") -> list[Event]:
+        """Solved training cases: `plain` ones, ones that the model has `explained`, or the
+        `nearest` of those that it solves by itself.
+        """
+        texts = await self._sources.examples(count, kind) if count else []
+        if len(texts) < count:
+            had = f"only {len(texts)}" if texts else "no"
+            self.note(f"The method ran with {had} training examples, not {count}.")
+        return [self.exhibit("example", text) for text in texts]
+
+    async def experience(self, count: int, kbs: Collection[str]) -> list[Event]:
+        """The most similar entries of the store that the setting `experience` names."""
+        texts = await self._sources.experience(count, kbs)
+        return [self.exhibit("experience", text) for text in texts]
+
+    def exhibit(self, kind: str, text: str, drawn_from: Heard = ()) -> Event:
+        """Put a text that no agent said on the record. Pass it in `sees` to show it to one."""
+        return self._recorder.add(kind, text=text, saw=[event.id for event in _events(drawn_from)])
+
+    def seat(self, agents: Sequence[Agent], round: int | None = None) -> None:
         """Put a team, or its newcomers, on the record."""
-        self._recorder.add("team", team=team)
+        self.details["experts"] = self.details.get("experts", 0) + len(agents)
+        self._recorder.add("team", team=agents, round=round)
 
     def note(self, text: str) -> None:
         """Tell the user something that bears on the result."""
-        self._consultation.notes.append(text)
-        self._recorder.add("note", text=text)
+        self._recorder.note(text)
+
+    def _vote(self, said: Statement[Any], ranking: list[str]) -> Vote:
+        first, *rest = dict.fromkeys(self._wordings[answer] for answer in ranking)
+        return Vote(
+            agent=said.agent,
+            answer=first,
+            own_words=said.reply.answer,
+            runners_up=tuple(rest),
+            confidence=getattr(said.reply, "confidence", 0),
+            reason=getattr(said.reply, "reason", ""),
+        )
+
+    async def _group(self, answers: list[str]) -> None:
+        if not self.case.options:
+            await self._wordings.learn(answers, self._ask_clerk)
 
     async def _ask_clerk(self, task: Task[Groups]) -> Groups | None:
         statement = await self.ask(CLERK, task)
         return statement.reply if statement else None
 
-    async def _call(self, event: Event, form: Form[R]) -> tuple[Event, Outcome[R]]:
-        """If the prompt is too long, the oldest discussion gives way. The case never does."""
-        read = partial(form.read, choices=self.case.choices)
-        while True:
-            before, after = self._consultation.prompt(event)
-            system = self._consultation.preamble
-            key = digest(event.id, system, before, after, form.fingerprint)
-            request = Request(system, before, self.case.images, after, form.schema)
-            try:
-                return event, await self._caller.call(key, request, read)
-            except ContextOverflowError as error:
-                if not event.saw and not event.examples:
-                    raise CaseTooLongError(self._caller.model.name, str(error)) from None
-                event = _with_less(event)
 
-
-def _with_less(event: Event) -> Event:
-    field = "saw" if event.saw else "examples"
-    shown = getattr(event, field)
-    oldest = max(1, len(shown) // 4)
-    return event.model_copy(
-        update={field: shown[oldest:], "dropped": event.dropped + shown[:oldest]}
-    )
+def _events(heard: Heard) -> list[Event]:
+    return [each if isinstance(each, Event) else each.event for each in heard]

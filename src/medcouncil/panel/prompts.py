@@ -16,7 +16,10 @@ def briefing(case: Case) -> str:
 def worked_example(example: Example, rationale: str) -> str:
     reasoning = f"Reasoning: {rationale}\n" if rationale else ""
     answer = example.case.spell_out(example.answer)
-    return f"# Solved example (another patient)\n{_case(example.case)}\n{reasoning}Answer: {answer}"
+    whose = (
+        "another patient, whose image is not shown" if example.case.images else "another patient"
+    )
+    return f"# Solved example ({whose})\n{_case(example.case)}\n{reasoning}Answer: {answer}"
 
 
 def task(agent: Agent, instruction: str, reply_format: str) -> str:

@@ -39,3 +39,8 @@ class Recorder:
 
     def add(self, kind: str, **fields: Any) -> Event:
         return self.write(self.open(kind, **fields))
+
+    def note(self, text: str) -> None:
+        if text not in self.consultation.notes:
+            self.consultation.notes.append(text)
+            self.add("note", text=text)

@@ -1,6 +1,7 @@
 """The vocabulary in which a method says what it asks for, and what a reply holds."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Generic, Self, TypeVar
 
@@ -21,26 +22,43 @@ class Task(Generic[R]):
     name: str
     instruction: str
     reply: type[R]
-    values: tuple[tuple[str, object], ...] = ()
+    shows_case: bool = True
+    shuffles_options: bool = False
+    numbers: tuple[tuple[str, int], ...] = ()
 
     def given(self, **values: object) -> Self:
-        """Fill the instruction's {placeholders}, and the numbers that `Count` and `Seats` name."""
-        instruction = self.instruction.format(**values)
-        return replace(self, instruction=instruction, values=tuple(values.items()))
+        """Fill the instruction's {placeholders}, and the numbers that the reply's marks name."""
+        numbers = tuple((name, value) for name, value in values.items() if isinstance(value, int))
+        return replace(self, instruction=self.instruction.format(**values), numbers=numbers)
 
 
 @dataclass(frozen=True)
 class Count:
-    """Marks a list whose length is exactly the task's value of this name."""
+    """Marks a list whose length is the task's value of this name, or from `fewest` up to it."""
 
     value: str
+    fewest: str | None = None
+
+    def bounds(self, values: Mapping[str, int]) -> tuple[int, int]:
+        return values[self.fewest or self.value], values[self.value]
 
 
 @dataclass(frozen=True)
-class Seats:
-    """Marks a list of addressees: seat numbers from 1 to the task's value of this name."""
+class Among:
+    """Marks a list of numbers from 1 to the task's value of this name."""
 
     value: str
+
+
+class Seats(Among):
+    """Marks a list of the seats that a reply is addressed to."""
+
+
+@dataclass(frozen=True)
+class OnlyIf:
+    """Marks a text that counts only if the reply's flag of this name is true."""
+
+    flag: str
 
 
 class AnswersTheCase:
@@ -59,7 +77,7 @@ def _as_percent(value: object) -> object:
 Name = Annotated[str, Field(min_length=1, json_schema_extra={"maxLength": 60})]
 Line = Annotated[str, Field(json_schema_extra={"maxLength": 300})]
 Prose = Annotated[str, Field(json_schema_extra={"maxLength": 1900})]  # llama.cpp takes under 2,000.
-Answer = Annotated[str, AnswersTheCase]
+Answer = Annotated[str, AnswersTheCase()]
 Confidence = Annotated[
     int,
     Field(ge=0, le=100, description="how sure you are, a whole number from 0 to 100"),
@@ -76,3 +94,7 @@ class Opinion(Reply):
     reason: Prose = Field(description="your clinical justification")
     answer: Answer
     confidence: Confidence
+
+
+class Ballot(Opinion):
+    runners_up: Annotated[list[str], AnswersTheCase()]

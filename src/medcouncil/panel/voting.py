@@ -1,46 +1,65 @@
 """Votes are counted here, in code, and never by a model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from medcouncil.consultation import Decision, Tally, Vote
 from medcouncil.digest import digest
 
-Rule = Literal["majority", "weighted"]
+Rule = Literal["majority", "weighted", "borda"] | Callable[[int], int]
+"""A function is a weighted vote, with that function's weight for each stated confidence."""
 
 
 def count(votes: Sequence[Vote], seats: int, rule: Rule, seed: str) -> Tally:
-    """Heads and summed confidence each break the other's ties. A seeded draw breaks the rest."""
-    heads = Counter(vote.answer for vote in votes)
-    confidence: Counter[str] = Counter()
-    for vote in votes:
-        confidence[vote.answer] += vote.confidence
-    first, second = (heads, confidence) if rule == "majority" else (confidence, heads)
-    ranked = sorted(heads, key=lambda a: (first[a], second[a], digest(seed, a)), reverse=True)
+    """Heads and points each break the other's ties. A seeded draw breaks the rest."""
+    heads, points = Counter(vote.answer for vote in votes), _points(votes, rule)
+    first, second = (heads, points) if rule == "majority" else (points, heads)
+    ranked = sorted(points, key=lambda a: (first[a], second[a], digest(seed, a)), reverse=True)
 
     tie_break: Literal["confidence", "votes", "draw"] | None = None
     if len(ranked) > 1 and first[ranked[0]] == first[ranked[1]]:
         tie_break = "confidence" if rule == "majority" else "votes"
         if second[ranked[0]] == second[ranked[1]]:
             tie_break = "draw"
-    winner = ranked[0] if ranked else None
-    return Tally(votes=tuple(votes), seats=seats, winner=winner, tie_break=tie_break)
+    return Tally(
+        votes=tuple(votes),
+        seats=seats,
+        winner=ranked[0] if ranked else None,
+        points={} if rule == "majority" else dict(points),
+        tie_break=tie_break,
+    )
 
 
-def decide(tally: Tally, stop_reason: str | None = None, ruling: Tally | None = None) -> Decision:
-    """The decision that a count makes, or a ruling that was made over it."""
+def decide(
+    tally: Tally, stop_reason: str | None = None, ruling: Tally | None = None, reason: str = ""
+) -> Decision:
+    """The decision that a count makes, or a ruling that was made over it.
+
+    Unless a reason is given, it is that of the answer's surest backer.
+    """
     final = ruling or tally
     if final.winner is None:
         return Decision(stop_reason="failed")
-    backers = (vote for vote in final.votes if vote.answer == final.winner)
-    surest = max(backers, key=lambda vote: vote.confidence)
+    surest = final.surest_backer
     return Decision(
-        answer=surest.own_words,
-        reason=surest.reason,
+        answer=surest.own_words if surest else final.winner,
+        reason=reason or (surest.reason if surest else ""),
         stop_reason=stop_reason or ("single_answer" if tally.seats == 1 else "vote"),
         agreement=tally.share(final.winner),
         dissent=tuple(vote for vote in tally.votes if vote.answer != final.winner),
         overruled=tally.winner if tally.share(final.winner) < tally.share(tally.winner) else None,
         tie_break=final.tie_break,
     )
+
+
+def _points(votes: Sequence[Vote], rule: Rule) -> Counter[str]:
+    points: Counter[str] = Counter()
+    places = 1 + max((len(vote.runners_up) for vote in votes), default=0)
+    for vote in votes:
+        if rule == "borda":
+            for place, answer in enumerate((vote.answer, *vote.runners_up)):
+                points[answer] += places - place
+        else:
+            points[vote.answer] += rule(vote.confidence) if callable(rule) else vote.confidence
+    return points

@@ -11,7 +11,8 @@ from platformdirs import user_data_path
 from medcouncil.case import Case
 from medcouncil.consultation import Consultation, Event
 from medcouncil.errors import InputError
-from medcouncil.store.database import Database
+from medcouncil.store.database import Database, file_of
+from medcouncil.store.experience import ExperienceTable
 from medcouncil.store.journal import Journal
 from medcouncil.usage import Usage
 
@@ -25,7 +26,12 @@ class Store:
     """The store in a folder, or in memory if the folder is None."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._database = Database(folder)
+        self.folder, self._database = folder, Database(folder, "store")
+        self.experience = ExperienceTable(self._database)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return file_of(folder, "store").exists()
 
     def __enter__(self) -> Self:
         return self
@@ -36,9 +42,9 @@ class Store:
     def journal(self, consultation: str) -> Journal:
         return Journal(self._database, consultation)
 
-    def usage(self, consultation: str) -> Usage:
-        """From the journal: a process that was killed never wrote the total."""
-        return self.journal(consultation).usage
+    def usage(self, consultation: str) -> dict[str, Usage]:
+        """By model, from the journal: a process that was killed never wrote the total."""
+        return self.journal(consultation).usage_by_model
 
     def begin(self, consultation: Consultation, asked: bool) -> None:
         """Start a record afresh. A resumed consultation writes its events again as it replays."""
@@ -77,7 +83,7 @@ class Store:
                 "SELECT event FROM events WHERE consultation = ? ORDER BY position", [id]
             )
             found.events = [Event.model_validate_json(event) for (event,) in rows]
-            found.usage = self.usage(id)
+            found.usage = self.journal(id).usage
         return found
 
     def asked(self, search: str, limit: int) -> list[Consultation]:

@@ -1,7 +1,8 @@
-"""The SQLite file: private to its owner, shared between processes, and numbered by format."""
+"""A SQLite file: private to its owner, shared between processes, and numbered by format."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,18 @@ from filelock import FileLock
 
 from medcouncil.errors import StoreError
 
-FILE_NAME = "store.sqlite3"
 BUSY_SECONDS = 60
+
+
+def file_of(home: Path, name: str) -> Path:
+    return home / f"{name}.sqlite3"
 
 
 class Database:
     """Each statement commits by itself, so a killed process loses none that returned."""
 
-    def __init__(self, home: Path | None) -> None:
-        self._path = home / FILE_NAME if home else None
+    def __init__(self, home: Path | None, name: str) -> None:
+        self._name, self._path = name, file_of(home, name) if home else None
         try:
             self._connection = self._open(self._path) if self._path else self._connect(":memory:")
         except (sqlite3.Error, OSError) as error:
@@ -29,6 +33,15 @@ class Database:
             return self._connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
             raise self._failure(error) from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            self._connection.rollback()
 
     def close(self) -> None:
         self._connection.close()
@@ -43,7 +56,8 @@ class Database:
 
     def _connect(self, path: Path | str) -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
-        migrations = sorted((files(__package__) / "migrations").iterdir(), key=lambda f: f.name)
+        scripts = files(__package__) / "migrations" / self._name
+        migrations = sorted(scripts.iterdir(), key=lambda script: script.name)
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > len(migrations):
             connection.close()

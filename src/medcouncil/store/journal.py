@@ -1,8 +1,9 @@
 """One consultation's paid replies. Running its method again over them is the resume."""
 
+import json
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NamedTuple
 
 from medcouncil.consultation import Failure
 from medcouncil.store.database import Database
@@ -10,6 +11,7 @@ from medcouncil.usage import NOTHING, Usage
 
 
 class Entry(NamedTuple):
+    model: str
     text: str
     failure: Failure | None
     usage: Usage
@@ -19,13 +21,13 @@ class Journal:
     def __init__(self, database: Database, consultation: str) -> None:
         self._database, self._owner = database, consultation
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self.usage = NOTHING
+        self.usage_by_model: dict[str, Usage] = {}
         rows = database.run(
-            "SELECT call, text, failure, prompt_tokens, cached_tokens, completion_tokens, cost_usd"
-            " FROM replies WHERE consultation = ? ORDER BY rowid",
+            "SELECT call, model, text, failure, prompt_tokens, cached_tokens, completion_tokens,"
+            " cost_usd FROM replies WHERE consultation = ? ORDER BY rowid",
             [consultation],
         )
-        for call, text, failure, prompt, cached, completion, cost in rows:
+        for call, model, text, failure, prompt, cached, completion, cost in rows:
             usage = Usage(
                 calls=1,
                 prompt_tokens=prompt,
@@ -33,12 +35,16 @@ class Journal:
                 completion_tokens=completion,
                 cost_usd=cost,
             )
-            self._keep(call, Entry(text, failure, usage))
+            self._keep(call, Entry(model, text, failure, usage))
         self.abstentions: dict[str, Failure] = dict(
             database.run(
                 "SELECT call, failure FROM abstentions WHERE consultation = ?", [consultation]
             )
         )
+
+    @property
+    def usage(self) -> Usage:
+        return sum(self.usage_by_model.values(), NOTHING)
 
     def entries(self, call: str) -> list[Entry]:
         return self._entries[call]
@@ -47,8 +53,8 @@ class Journal:
         usage = entry.usage
         counts = usage.prompt_tokens, usage.cached_tokens, usage.completion_tokens, usage.cost_usd
         self._database.run(
-            "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [self._owner, call, entry.text, entry.failure, *counts],
+            "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [self._owner, call, entry.model, entry.text, entry.failure, *counts],
         )
         self._keep(call, entry)
 
@@ -61,6 +67,18 @@ class Journal:
             )
             self.abstentions[call] = abstentions[call]
 
+    async def looked_up(self, lookup: str, find: Callable[[], Awaitable[Any]]) -> Any:
+        """What `find` gave the first time, though the knowledge behind it may have grown since."""
+        key = [self._owner, lookup]
+        sql = "SELECT found FROM lookups WHERE consultation = ? AND lookup = ?"
+        if rows := self._database.run(sql, key):
+            return json.loads(rows[0][0])
+        found = await find()
+        sql = "INSERT OR IGNORE INTO lookups VALUES (?, ?, ?)"
+        self._database.run(sql, [*key, json.dumps(found)])
+        return found
+
     def _keep(self, call: str, entry: Entry) -> None:
         self._entries[call].append(entry)
-        self.usage += entry.usage
+        earlier = self.usage_by_model.get(entry.model, NOTHING)
+        self.usage_by_model[entry.model] = earlier + entry.usage

@@ -1,18 +1,16 @@
 """MDAgents (Kim et al. 2024, arXiv 2404.15155): the case's complexity decides who is called."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from medcouncil.methods.mdagents import tasks
 from medcouncil.methods.mdagents.settings import MDAgentsSettings
 from medcouncil.methods.mdagents.teams import recruit_experts, recruit_teams
-from medcouncil.panel import Agent, Decision, Panel, Statement, Tally, decide
+from medcouncil.methods.steps import ASSESS, RESTATE, SOLVE, Record, rule_on
+from medcouncil.panel import Agent, Decision, Panel, Tally, decide
 
 MODERATOR = Agent(role="Moderator", brief="You are a general practitioner.")
 PRIMARY_CARE = Agent(role="Primary-care physician")
 DECISION_MAKER = Agent(role="Decision maker")
-
-Record = list[Statement[Any]]
 
 
 @dataclass
@@ -29,10 +27,13 @@ async def mdagents(panel: Panel, settings: MDAgentsSettings) -> Decision:
     if complexity == "low":
         return await primary_care(panel, settings)
     deliberate = discuss if complexity == "moderate" else relay
-    deliberation = await deliberate(panel, settings)
-    if deliberation is None or not deliberation.votes.winner:
+    held = await deliberate(panel, settings)
+    if held is None:
         return Decision(stop_reason="failed")
-    return await final_decision(panel, settings, deliberation)
+    if settings.decision != "moderator":
+        return decide(held.votes, held.stop_reason)
+    ruling = DECISION_MAKER, tasks.DECIDE, held.record, settings.ensemble
+    return await rule_on(panel, held.votes, held.stop_reason, *ruling)
 
 
 async def triage(panel: Panel) -> str:
@@ -43,15 +44,9 @@ async def triage(panel: Panel) -> str:
 
 
 async def primary_care(panel: Panel, settings: MDAgentsSettings) -> Decision:
-    panel.details["experts"] = 1
     panel.seat([PRIMARY_CARE])
     examples = await panel.examples(settings.shots)
-    if len(examples) < settings.shots:
-        had = f"only {len(examples)}" if examples else "no"
-        panel.note(f"The low path ran with {had} training examples, not {settings.shots}.")
-    return decide(
-        await panel.sample(PRIMARY_CARE, tasks.SOLVE, settings.samples, examples=examples)
-    )
+    return decide(await panel.sample(PRIMARY_CARE, SOLVE, settings.samples, sees=examples))
 
 
 async def discuss(panel: Panel, settings: MDAgentsSettings) -> Deliberation | None:
@@ -59,7 +54,7 @@ async def discuss(panel: Panel, settings: MDAgentsSettings) -> Deliberation | No
     team = await recruit_experts(panel, settings.experts)
     if not team:
         return None
-    record: Record = await panel.poll(team, tasks.ASSESS)
+    record: Record = await panel.poll(team, ASSESS)
     votes = await panel.tally(record, len(team), settings.rule)
     if len(team) == 1 or not votes.winner:
         return Deliberation(record, votes, "single_answer")
@@ -72,11 +67,9 @@ async def discuss(panel: Panel, settings: MDAgentsSettings) -> Deliberation | No
             record += await panel.poll([MODERATOR], review, sees=record, round=round - 1)
         messages, opinions = await hold_round(panel, team, record, round, settings.turns)
         record += messages + opinions
-        if not opinions:
-            panel.note(f"Nobody restated an answer in round {round}, so the earlier votes stand.")
-            return Deliberation(record, votes, "stalled")
-        before, votes = votes, await panel.tally(opinions, len(team), settings.rule, round)
-        if not messages and votes.answers == before.answers:
+        before = votes
+        votes = await panel.tally(opinions, len(team), settings.rule, round=round, otherwise=votes)
+        if not opinions or (not messages and votes.answers == before.answers):
             return Deliberation(record, votes, "stalled")
     return Deliberation(record, votes, "consensus" if votes.unanimous else "round_limit")
 
@@ -93,11 +86,11 @@ async def hold_round(
     speak = tasks.SPEAK.given(experts=len(team))
     for turn in range(1, turns + 1):
         replies = await panel.poll(team, speak, sees=heard_by, round=round, turn=turn)
-        spoken = [said for said in replies if said.reply.speak and said.reply.message]
+        spoken = [said for said in replies if said.reply.message]
         if not spoken:
             break
         messages += spoken
-    return messages, await panel.poll(team, tasks.RESTATE, sees=heard_by, round=round)
+    return messages, await panel.poll(team, RESTATE, sees=heard_by, round=round)
 
 
 async def relay(panel: Panel, settings: MDAgentsSettings) -> Deliberation | None:
@@ -111,15 +104,3 @@ async def relay(panel: Panel, settings: MDAgentsSettings) -> Deliberation | None
         findings = await panel.poll(members, tasks.INVESTIGATE, sees=[*reports, *work])
         reports += await panel.poll([lead], tasks.REPORT, sees=[*reports, *findings])
     return Deliberation(reports, await panel.tally(reports, len(teams), settings.rule), "reports")
-
-
-async def final_decision(
-    panel: Panel, settings: MDAgentsSettings, deliberation: Deliberation
-) -> Decision:
-    if settings.decision == "moderator":
-        record = deliberation.record
-        ruling = await panel.sample(DECISION_MAKER, tasks.DECIDE, settings.ensemble, sees=record)
-        if ruling.winner:
-            return decide(deliberation.votes, deliberation.stop_reason, ruling)
-        panel.note("The decision maker gave no usable answer, so the head count decided.")
-    return decide(deliberation.votes, deliberation.stop_reason)

@@ -24,6 +24,8 @@ class MDAgentsSettings(Settings):
     )
     ensemble: int = Field(1, ge=1, le=50, description="samples of the decision maker to vote on")
 
+    examples_are_optional = True
+
     @field_validator("complexity", mode="before")
     @classmethod
     def _accept_synonyms(cls, level: object) -> str:

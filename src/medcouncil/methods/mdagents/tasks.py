@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from medcouncil.panel import AnyCase, Count, Line, Name, Opinion, Prose, Reply, Seats, Task
+from medcouncil.panel import AnyCase, Count, Line, Name, OnlyIf, Opinion, Prose, Reply, Seats, Task
 
 
 class Rating(Reply):
@@ -25,8 +25,6 @@ TRIAGE = Task(
     Rating,
 )
 
-SOLVE = Task("opinion", "Work through the case step by step, then answer the question.", Opinion)
-
 
 class Experts(Reply):
     specialties: Annotated[list[Name], Count("experts")] = Field(
@@ -44,15 +42,15 @@ RECRUIT_EXPERTS = Task(
     Experts,
 )
 
-ASSESS = Task("opinion", "Assess the case from your own field, and answer the question.", Opinion)
-
 
 class Message(Reply):
     speak: bool = Field(description="true to send a message, false to stay silent")
     to: Annotated[list[int], Seats("experts")] = Field(
         description="a list of the seat numbers that you address; empty means everyone"
     )
-    message: Prose = Field(description="your message, or an empty text if you stay silent")
+    message: Annotated[Prose, OnlyIf("speak")] = Field(
+        description="your message, or an empty text if you stay silent"
+    )
 
 
 SPEAK = Task(
@@ -60,13 +58,6 @@ SPEAK = Task(
     "The team in seats 1 to {experts} has not agreed. You may put an argument or a question to "
     "colleagues, or reply to one. Stay silent if you have nothing new to add.",
     Message,
-)
-
-RESTATE = Task(
-    "opinion",
-    "Weigh the discussion and give your answer now. Change it for a better argument, never "
-    "merely to agree.",
-    Opinion,
 )
 
 

@@ -1,9 +1,8 @@
 """Recruitment: from the recruiter's lists to seated agents."""
 
 from medcouncil.methods.mdagents import tasks
+from medcouncil.methods.steps import RECRUITER
 from medcouncil.panel import Agent, Panel
-
-RECRUITER = Agent(role="Recruiter")
 
 
 async def recruit_experts(panel: Panel, count: int) -> list[Agent]:
@@ -22,7 +21,7 @@ async def recruit_experts(panel: Panel, count: int) -> list[Agent]:
                 brief=f"You report to {lead}." if lead else "",
             )
         )
-    _seat(panel, team)
+    panel.seat(team)
     return team
 
 
@@ -48,7 +47,7 @@ async def recruit_teams(panel: Panel, count: int, size: int) -> list[list[Agent]
             for place, role in roles.items()
         ]
         teams.append([lead, *members])
-    _seat(panel, [agent for team in teams for agent in team])
+    panel.seat([agent for team in teams for agent in team])
     return teams
 
 
@@ -56,8 +55,3 @@ def _stage(number: int, count: int) -> str:
     if number == 1:
         return "initial assessment"
     return "final review" if number == count else "specialist"
-
-
-def _seat(panel: Panel, agents: list[Agent]) -> None:
-    panel.details["experts"] = len(agents)
-    panel.seat(agents)

@@ -19,18 +19,10 @@ from medcouncil.errors import ModelError
 from medcouncil.models.embedded.catalog import Weights
 from medcouncil.models.embedded.download import gguf_file, projector_file
 
-ENVIRONMENT = {
-    "OMP_WAIT_POLICY": "PASSIVE",  # Spinning threads make decoding crawl when a core is busy.
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_VERBOSITY": "error",
-}
-
 
 def main() -> None:
     order = json.loads(sys.stdin.readline())
     Thread(target=_end_with_parent).start()
-    for name, value in ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
     reports = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # A library's print must not be taken for a report.
 
@@ -57,6 +49,8 @@ def _end_with_parent() -> None:
 def _load(file: Path, sees_images: bool, context: int, key: str) -> Any:
     with TemporaryFile() as log:
         _send_output_to(log.fileno())
+        # Spinning threads make decoding crawl when a core is busy.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         import xllamacpp
 
         settings = xllamacpp.CommonParams()  # By default it uses a GPU if the build has one.

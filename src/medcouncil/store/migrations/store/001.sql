@@ -1,4 +1,4 @@
--- Every row names the consultation or the run that owns it.
+-- Every row with a case's text names the consultation that owns it.
 
 CREATE TABLE consultations (
     id TEXT PRIMARY KEY,
@@ -20,6 +20,7 @@ CREATE TABLE events (
 CREATE TABLE replies (
     consultation TEXT NOT NULL,
     call TEXT NOT NULL,      -- a digest of the step, the seat and the whole request
+    model TEXT NOT NULL,
     text TEXT NOT NULL,
     failure TEXT,
     prompt_tokens INTEGER NOT NULL,
@@ -41,4 +42,27 @@ CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     created TEXT NOT NULL,
     record TEXT NOT NULL     -- an Evaluation as JSON
+);
+
+-- What retrieval gave a consultation, so that a resume shows the same.
+CREATE TABLE lookups (
+    consultation TEXT NOT NULL,
+    lookup TEXT NOT NULL,
+    found TEXT NOT NULL,     -- JSON
+    PRIMARY KEY (consultation, lookup)
+);
+
+CREATE TABLE experience_stores (
+    name TEXT PRIMARY KEY,
+    embedding_model TEXT NOT NULL
+);
+
+-- In the order of filing, which is the order of rowid.
+CREATE TABLE experience (
+    store TEXT NOT NULL,
+    key TEXT NOT NULL,       -- a digest of the case
+    consultation TEXT,       -- null if the entry was imported
+    entry TEXT NOT NULL,     -- an Entry as JSON
+    vector BLOB NOT NULL,    -- float32
+    UNIQUE (store, key)
 );

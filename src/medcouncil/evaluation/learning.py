@@ -1,0 +1,105 @@
+"""Consults on labelled cases with MDTeamGPT, and files each as experience."""
+
+from pathlib import Path
+from typing import Unpack
+
+from medcouncil.blocking import blocking
+from medcouncil.config import Config, Options
+from medcouncil.digest import digest
+from medcouncil.errors import InputError
+from medcouncil.evaluation.datasets import File, Item, load_training
+from medcouncil.evaluation.grid import check_all
+from medcouncil.evaluation.queue import OnProgress, claimed, work_through
+from medcouncil.evaluation.results import Learning, Progress
+from medcouncil.knowledge.entries import Entry
+from medcouncil.knowledge.library import Library
+from medcouncil.knowledge.names import checked_name
+from medcouncil.lineup import Lineup
+from medcouncil.methods.mdteamgpt.review import reviewing
+from medcouncil.panel.budget import Budget
+from medcouncil.session import Session, announce
+from medcouncil.store import Store, home
+from medcouncil.usage import NOTHING, Usage
+
+
+async def alearn(
+    dataset: File,
+    model: str | None = None,
+    *,
+    limit: int | None = None,
+    seed: int = 0,
+    on_progress: OnProgress = lambda progress: None,
+    **options: Unpack[Options],
+) -> Learning:
+    """Fill an experience store. A case that it holds is passed over, so the same call resumes."""
+    config = Config(options)
+    (method,), (cast,) = config.methods(["mdteamgpt"]), config.casts([model] if model else [])
+    caps = config.caps(max_cost_is="run_cost")
+    name = checked_name(method.settings.model_dump()["experience"])
+    data = load_training(Path(dataset), limit, seed)
+    check_all(data, cast)
+
+    with Store(home()) as store:
+        async with claimed([digest("learn", name)]):
+            lineup = await Lineup.of(method, cast, (), Library(config.embedder, store, learns=True))
+            announce([cast], caps.run_tokens)
+            session = Session(store, caps, Budget.of_run(caps), config.concurrency)
+            return await Course(data.items, lineup, session).complete(on_progress)
+
+
+learn = blocking(alearn)
+
+
+class Course:
+    def __init__(self, items: list[Item], lineup: Lineup, session: Session) -> None:
+        if not lineup.experience:
+            raise InputError("There is no store to learn into: give --experience a name.")
+        self._lineup, self._session, self._experience = lineup, session, lineup.experience
+        self._items = {item.case.fingerprint: item for item in items}
+        self._scope = digest(lineup.method.identity, lineup.cast.identity, "learn")
+
+    async def complete(self, report: OnProgress) -> Learning:
+        session, cast = self._session, self._lineup.cast
+        ids = [id for item in self._items.values() for id in self._ids(item)]
+        session.charge_earlier_calls(ids, cast)
+        jobs = self._unfiled()
+        progress = Progress(done=len(self._items) - len(jobs), total=len(self._items))
+        stopped = await work_through(jobs, self._learn, session, [cast], progress, report)
+        unfiled = len(self._unfiled())
+        if unfiled and not stopped:
+            stopped = (
+                f"{unfiled} case(s) gave no usable replies: the same command tries them again."
+            )
+        kbs = [entry.kb for entry in self._experience.entries]
+        return Learning(
+            experience=self._experience.state,
+            cases=len(self._items),
+            filed=len(jobs) - unfiled,
+            unfiled=unfiled,
+            correct_kb=kbs.count("correct"),
+            chain_kb=kbs.count("chain"),
+            complete=not unfiled,
+            stopped=stopped,
+            usage=sum((cast.total(session.store.usage(id)) for id in ids), NOTHING),
+        )
+
+    async def _learn(self, item: Item) -> Usage:
+        session, (id, review_id) = self._session, self._ids(item)
+        await session.consult(id, item.case, self._lineup)
+        held = session.store.consultation(id)
+        assert held
+        if held.answer is None:
+            return held.usage
+        reviewer = Lineup(reviewing(held, item.label), self._lineup.cast)
+        review = await session.consult(review_id, item.case, reviewer)
+        if entry := review.details.get("entry"):
+            await self._experience.file([Entry(**entry)], consultation=id)
+        return held.usage + review.usage
+
+    def _ids(self, item: Item) -> tuple[str, str]:
+        """Of the case's consultation, and of its review."""
+        id = digest(self._scope, item.case.fingerprint)
+        return id, digest(id, item.label)
+
+    def _unfiled(self) -> list[Item]:
+        return [item for key, item in self._items.items() if key not in self._experience]

@@ -1,0 +1,55 @@
+"""DyLAN (Liu et al. 2023): layers of agents, of which a ranker keeps the best."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from medcouncil.methods.steps import PHYSICIAN, RESTATE, SOLVE, Record, ending, seated
+from medcouncil.panel import Agent, Among, Count, Decision, Panel, Reply, Settings, Task, decide
+
+
+class DylanSettings(Settings):
+    agents: int = Field(4, ge=2, le=20, description="agents, who have no specialty")
+    layers: int = Field(4, ge=1, le=50, description="most layers, the first included")
+    rank_at: int = Field(3, ge=2, description="the layer from which only the best take part")
+    keep: int = Field(2, ge=1, le=20, description="how many the ranker keeps")
+    threshold: float = Field(2 / 3, ge=0.5, lt=1, description="stop above this share of the seats")
+
+
+class Ranking(Reply):
+    best: Annotated[list[int], Among("agents"), Count("keep")] = Field(
+        description="a list of different seat numbers"
+    )
+
+
+RANKER = Agent(role="Ranker")
+RANK = Task("ranking", "Pick the {keep} seats whose reasoning is best.", Ranking)
+
+
+async def dylan(panel: Panel, settings: DylanSettings) -> Decision:
+    """Each layer of agents reads the one before, until more than two thirds agree."""
+    team = seated(panel, [PHYSICIAN.role] * settings.agents)
+    opinions = await panel.poll(team, SOLVE, round=1)
+    votes = await panel.tally(opinions, len(team), round=1)
+    for layer in range(2, settings.layers + 1):
+        if not opinions or votes.share(votes.winner) > settings.threshold:
+            break
+        if layer == settings.rank_at and len(team) > settings.keep:
+            team = await keep_best(panel, team, opinions, settings.keep, layer)
+        opinions = await panel.poll(team, RESTATE, sees=opinions, round=layer)
+        votes = await panel.tally(opinions, len(team), round=layer, otherwise=votes)
+    return decide(votes, ending(votes.share(votes.winner) > settings.threshold, opinions))
+
+
+async def keep_best(
+    panel: Panel, team: list[Agent], opinions: Record, keep: int, layer: int
+) -> list[Agent]:
+    task = RANK.given(keep=keep, agents=len(team))
+    ranking = await panel.ask(RANKER, task, sees=opinions, round=layer)
+    if not ranking:
+        panel.note("The ranker gave no usable ranking, so every agent stayed.")
+        return team
+    # A seat that is named twice leaves its second place to the next agent who answered.
+    ranked = [team[seat - 1] for seat in ranking.reply.best] + [said.agent for said in opinions]
+    best = list(dict.fromkeys(ranked))[:keep]
+    return [agent for agent in team if agent in best]

@@ -1,0 +1,69 @@
+"""Meta-prompting (Suzgun and Kalai 2024), without its code execution."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from medcouncil.methods.steps import Record
+from medcouncil.panel import (
+    Agent,
+    Decision,
+    Line,
+    OnlyIf,
+    Opinion,
+    Panel,
+    Prose,
+    Reply,
+    Settings,
+    Task,
+    decide,
+)
+
+
+class MetaPromptingSettings(Settings):
+    steps: int = Field(16, ge=1, le=100, description="most turns of the conductor")
+
+
+class Move(Opinion):
+    consult: bool = Field(description="true to consult an expert, false if your answer is final")
+    expert: Annotated[Line, OnlyIf("consult")] = Field(description="the expert's job title")
+    instruction: Annotated[Prose, OnlyIf("consult")] = Field(
+        description="what the expert should do, with every fact that it needs"
+    )
+
+
+class Response(Reply):
+    response: Prose
+
+
+CONDUCTOR = Agent(role="Conductor")
+CONDUCT = Task(
+    "conducting",
+    "Give your best answer so far. You may then consult one expert, who sees neither the case nor "
+    "this discussion, only your instruction. Have an expert check your answer before it is final.",
+    Move,
+)
+CONCLUDE = Task("decision", "You can consult no more experts. Give your final answer.", Opinion)
+RESPOND = Task("response", "{instruction}", Response, shows_case=False)
+
+
+async def meta_prompting(panel: Panel, settings: MetaPromptingSettings) -> Decision:
+    """A conductor calls fresh experts, who see only its instruction."""
+    history: Record = []
+    moves: Record = []
+    for step in range(1, settings.steps):
+        move = await panel.ask(CONDUCTOR, CONDUCT, sees=history, round=step)
+        if not move:
+            break
+        moves = [move]
+        if not move.reply.instruction:
+            return decide(await panel.tally(moves, 1))
+        expert = Agent(role=move.reply.expert or "Expert", seat=str(step))
+        panel.seat([expert], step)
+        task = RESPOND.given(instruction=move.reply.instruction)
+        history += [move, *await panel.poll([expert], task, round=step)]
+    last = await panel.poll([CONDUCTOR], CONCLUDE, sees=history)
+    if moves and not last:
+        panel.note("The conductor gave no final answer, so its last one stood.")
+    at_limit = panel.details.get("experts", 0) == settings.steps - 1
+    return decide(await panel.tally(last or moves, 1), "round_limit" if at_limit else "stalled")

@@ -1,0 +1,41 @@
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from medcouncil.errors import InputError
+from medcouncil.methods.steps import Roles
+from medcouncil.panel import Settings
+
+POOL = (
+    "Internist",
+    "General surgeon",
+    "Paediatrician",
+    "Obstetrician and gynaecologist",
+    "Radiologist",
+    "Neurologist",
+    "Pathologist",
+    "Pharmacist",
+)
+
+
+class MDTeamGPTSettings(Settings):
+    pool: Roles = Field(POOL, description="the specialists to pick from, with ; between them")
+    specialists: int = Field(3, ge=1, description="the fewest to pick")
+    rounds: int = Field(10, ge=1, le=50, description="most rounds, the first included")
+    window: int = Field(2, ge=1, le=50, description="how many past rounds a specialist sees")
+    lead: bool = Field(True, description="past rounds are seen as the Lead Physician's summaries")
+    experience: str = Field("default", description="the experience store, or none")
+    entries: int = Field(5, ge=1, le=50, description="similar entries to show")
+    correct_kb: bool = Field(True, description="show cases that a panel got right")
+    chain_kb: bool = Field(True, description="show cases that a panel got wrong")
+    safety: bool = Field(True, description="a safety and ethics reviewer checks the advice")
+
+    @model_validator(mode="after")
+    def _pool_is_large_enough(self) -> Self:
+        if self.specialists > len(self.pool):
+            raise InputError("The pool of mdteamgpt is too small: add to it, or lower specialists.")
+        return self
+
+    @property
+    def kbs(self) -> list[str]:
+        return [kb for kb, on in {"correct": self.correct_kb, "chain": self.chain_kb}.items() if on]

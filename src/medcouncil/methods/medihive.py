@@ -1,0 +1,132 @@
+"""MediHive (Wang and Yang 2026): equal agents, a shared pool, and no coordinator."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from medcouncil.methods.steps import ASSESS, PHYSICIAN, Record, ending, seated
+from medcouncil.panel import (
+    Agent,
+    Answer,
+    AnyCase,
+    Confidence,
+    Decision,
+    Line,
+    Name,
+    Opinion,
+    Panel,
+    Prose,
+    Reply,
+    Settings,
+    Statement,
+    Tally,
+    Task,
+    decide,
+)
+
+
+class MediHiveSettings(Settings):
+    agents: int = Field(5, ge=2, le=20, description="equal agents")
+    threshold: float = Field(0.8, gt=0.5, le=1, description="the share that counts as agreement")
+    debate_rounds: int = Field(2, ge=0, le=50, description="rounds of debate, if they disagree")
+    fusion_rounds: int = Field(5, ge=1, le=50, description="most rounds of fusion")
+    stable_rounds: int = Field(
+        2, ge=1, le=50, description="rounds running that an answer must hold"
+    )
+    reasoning: bool = Field(True, description="agents give reasons with their answers")
+    roles: bool = Field(True, description="agents choose their own roles")
+    weights: bool = Field(True, description="at the limit, votes are weighted by confidence")
+
+
+class Proposal(Reply):
+    reason: Line = Field(description="why the case needs this role")
+    role: Name = Field(description="the specialist's job title")
+
+
+class Argument(Reply):
+    move: Annotated[Literal["rebuttal", "defence", "proposal"], AnyCase] = Field(
+        description="rebuttal, defence or proposal"
+    )
+    argument: Prose
+
+
+class BareAnswer(Reply):
+    answer: Answer
+    confidence: Confidence
+
+
+PROPOSE = Task("role", "Propose the specialist role that you will take in this case.", Proposal)
+REVISE = Task(
+    "role",
+    "Read all proposals and settle on your role. Keep or change it, so that it overlaps least "
+    "with the others and bears most on the case. Of two alike, the higher seat gives way.",
+    Proposal,
+)
+DEBATE = Task(
+    "argument",
+    "The agents disagree. Rebut a weak point in a peer's reasoning, defend your own, or propose a "
+    "view that joins several. You cannot change your answer at this stage.",
+    Argument,
+)
+FUSE = Task("fusion", "Criticise and combine these views, and give your answer now.", Opinion)
+ASSESS_BARE = Task("opinion", "Answer the question from your own field.", BareAnswer)
+FUSE_BARE = Task("fusion", FUSE.instruction, BareAnswer)
+
+
+async def medihive(panel: Panel, settings: MediHiveSettings) -> Decision:
+    """Agents choose their roles, debate if they disagree, and fuse their views."""
+    assess, fuse = (ASSESS, FUSE) if settings.reasoning else (ASSESS_BARE, FUSE_BARE)
+    team, pool = await choose_roles(panel, settings)
+    opinions: Record = await panel.poll(team, assess)
+    votes = await panel.tally(opinions, len(team))
+    if not opinions:
+        return decide(votes)
+    pool += opinions
+
+    debates = 0 if votes.holds(settings.threshold) else settings.debate_rounds
+    panel.details["debated"] = debates > 0
+    for round in range(1, debates + 1):
+        pool += await panel.poll(team, DEBATE, sees=pool, round=round)
+
+    fused, streak = list(pool), 0
+    for round in range(debates + 1, debates + settings.fusion_rounds + 1):
+        fused = await panel.poll(team, fuse, sees=fused, round=round)
+        before, votes = votes, await panel.tally(fused, len(team), round=round, otherwise=votes)
+        if not fused:
+            break
+        pool, opinions = pool + fused, fused
+        streak = streak + 1 if votes.winner == before.winner else 1
+        streak = streak if votes.holds(settings.threshold) else 0
+        if streak == settings.stable_rounds:
+            break
+
+    agreed = streak == settings.stable_rounds
+    if not agreed and settings.weights:
+        votes = await panel.tally(opinions, len(team), "weighted")
+    report(panel, pool, votes)
+    return decide(votes, ending(agreed, fused))
+
+
+async def choose_roles(panel: Panel, settings: MediHiveSettings) -> tuple[list[Agent], Record]:
+    """An agent that fails to name a role keeps the one that it had."""
+    agents = [Agent(role=PHYSICIAN.role, seat=str(n + 1)) for n in range(settings.agents)]
+    pool: Record = []
+    if settings.roles:
+        pool += await panel.poll(agents, PROPOSE)
+        pool += await panel.poll(agents, REVISE, sees=pool)
+    roles = {agent: agent.role for agent in agents} | {said.agent: said.reply.role for said in pool}
+    return seated(panel, roles.values()), pool
+
+
+def report(panel: Panel, pool: Record, votes: Tally) -> None:
+    """The reporter adds no reasoning: its trace is what the answer's surest backer said."""
+    if surest := votes.surest_backer:
+        trail = [said for said in pool if said.agent == surest.agent and said.event.kind != "role"]
+        panel.exhibit("trace", "\n".join(map(_step, trail)), drawn_from=trail)
+
+
+def _step(said: Statement[Any]) -> str:
+    reply = said.reply.model_dump()
+    stance = reply.get("move") or f"answers {reply['answer']}"
+    words = reply.get("argument") or reply.get("reason") or ""
+    return f"{said.event.id} {stance}. {words}".strip()

@@ -1,0 +1,65 @@
+"""Which model plays whom."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+
+from medcouncil.models.base import Model
+from medcouncil.usage import NOTHING, Usage
+
+
+@dataclass(frozen=True)
+class Cast:
+    main: Model
+    parts: Mapping[str, Model] = field(default_factory=dict)
+    """Other models, by the seat, step or role that they play."""
+
+    @property
+    def models(self) -> list[Model]:
+        return list({model.name: model for model in (self.main, *self.parts.values())}.values())
+
+    @property
+    def name(self) -> str:
+        parts = ", ".join(f"{part}={model.name}" for part, model in self.parts.items())
+        return f"{self.main.name} with {parts}" if parts else self.main.name
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.main.identity, [
+            (part, self.parts[part].identity) for part in sorted(self.parts)
+        ]
+
+    @property
+    def endpoint(self) -> str:
+        return ", ".join(dict.fromkeys(model.endpoint for model in self.models))
+
+    @property
+    def demonstration(self) -> bool:
+        return any(model.demonstration for model in self.models)
+
+    def playing(self, *names: str) -> Model:
+        """The model of the first name that has one."""
+        parts = map(part_name, names) if self.parts else ()
+        return next((self.parts[part] for part in parts if part in self.parts), self.main)
+
+    def priced(self, usage_by_model: Mapping[str, Usage]) -> list[Usage]:
+        """Usage from a time when a price was unknown takes the price that is known now."""
+        models = {model.name: model for model in self.models}
+        return [models[name].priced(usage) for name, usage in usage_by_model.items()]
+
+    def total(self, usage_by_model: Mapping[str, Usage]) -> Usage:
+        return sum(self.priced(usage_by_model), NOTHING)
+
+
+def part_name(text: str) -> str:
+    return "_".join(text.lower().replace("-", " ").split())
+
+
+@asynccontextmanager
+async def running(casts: list[Cast]) -> AsyncIterator[list[Model]]:
+    """Starts each model once, however many parts it plays."""
+    models = list({model.name: model for cast in casts for model in cast.models}.values())
+    async with AsyncExitStack() as started:
+        for model in models:
+            await started.enter_async_context(model.running())
+        yield models

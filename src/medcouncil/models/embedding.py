@@ -1,0 +1,123 @@
+"""Texts to unit vectors, on this machine or at an OpenAI-compatible endpoint."""
+
+import asyncio
+import logging
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel
+from yarl import URL
+
+from medcouncil.errors import ModelError
+from medcouncil.models.base import ContextOverflowError, ModelSettings
+from medcouncil.models.http import Connection
+from medcouncil.models.hub import fetch, why_not_fetched
+from medcouncil.models.openai import KEY_NAME
+from medcouncil.settings import unknown
+
+if TYPE_CHECKING:
+    from numpy import float32
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[float32]
+
+log = logging.getLogger("medcouncil")
+
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+ITS_WEIGHTS = "onnx/model.onnx"
+ITS_OTHER_FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json"]
+BATCH = 64
+LONGEST_TEXT = 4000  # Embedding models read only the start of a text, or refuse a long one.
+
+
+@dataclass
+class Embedder(ABC):
+    name: str
+
+    def reads(self, text: str) -> bool:
+        """The default model knows English alone. We can tell that only of another script."""
+        letters = [char for char in text[:LONGEST_TEXT] if char.isalpha()]
+        foreign = sum(char > "\u024f" for char in letters)
+        return self.name != DEFAULT_EMBEDDING_MODEL or 5 * foreign <= len(letters)
+
+    async def embed(self, texts: Sequence[str]) -> "Vectors":
+        import numpy as np
+
+        rows = []
+        for start in range(0, len(texts), BATCH):
+            rows += await self._embed(
+                [text[:LONGEST_TEXT] for text in texts[start : start + BATCH]]
+            )
+        vectors = np.array(rows, np.float32)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        return vectors
+
+    @abstractmethod
+    async def _embed(self, texts: list[str]) -> list[Any]: ...
+
+    def load(self) -> None:  # noqa: B027
+        """Does now whatever can fail, so that it does not fail after a paid call."""
+
+
+class LocalEmbedder(Embedder):
+    def load(self) -> None:
+        _fastembed(self.name)
+
+    async def _embed(self, texts: list[str]) -> list[Any]:
+        return await asyncio.to_thread(list, _fastembed(self.name).embed(texts))
+
+
+class _Embedding(BaseModel):
+    index: int = 0
+    embedding: list[float]
+
+
+class _Response(BaseModel):
+    data: list[_Embedding]
+
+
+@dataclass
+class ServedEmbedder(Embedder):
+    url: URL = field(repr=False)
+    key: str | None = field(repr=False)
+
+    async def _embed(self, texts: list[str]) -> list[Any]:
+        url = self.url.joinpath("embeddings").with_query(self.url.query)
+        body = {"model": self.name.partition(":")[2], "input": texts}
+        try:
+            async with Connection(url, self.key, KEY_NAME, ModelSettings()) as connection:
+                data = (await connection.post(body, _Response)).data
+        except ContextOverflowError as error:
+            raise ModelError(f"{self.name} refused a text ({error}): choose another.") from None
+        if len(data) != len(texts) or len({len(each.embedding) for each in data}) != 1:
+            raise ModelError(f"{self.name} gave no vector for each text: choose another model.")
+        return [each.embedding for each in sorted(data, key=lambda each: each.index)]
+
+
+@cache
+def _fastembed(name: str) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    known = [model["model"] for model in TextEmbedding.list_supported_models()]
+    if name not in (*known, DEFAULT_EMBEDDING_MODEL):
+        raise unknown("embedding model", name, [DEFAULT_EMBEDDING_MODEL, *known])
+    folder = str(user_cache_path("medcouncil", appauthor=False) / "fastembed")
+    try:
+        if name != DEFAULT_EMBEDDING_MODEL:
+            return TextEmbedding(name, folder)
+        weights = fetch(name, ITS_WEIGHTS, log.warning, ITS_OTHER_FILES)
+        if name not in known:
+            TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384)
+        return TextEmbedding(name, folder, specific_model_path=str(weights.parent.parent))
+    except Exception as error:  # They raise those of several libraries.
+        raise ModelError(
+            f"Cannot load the embedding model {name} ({why_not_fetched(error)}): "
+            "check the connection, or choose another --embedding-model."
+        ) from None

@@ -1,0 +1,36 @@
+"""Files from Hugging Face, fetched once. Later uses touch no network."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+Notify = Callable[[str], None]
+
+
+def fetch(repo: str, file: str, notify: Notify, beside: Sequence[str] = ()) -> Path:
+    """`beside` are patterns of small files that go with it."""
+    from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if isinstance(cached := try_to_load_from_cache(repo, file), str):
+        if all(any(Path(cached.removesuffix(file)).glob(pattern)) for pattern in beside):
+            return Path(cached)
+    else:
+        size = hf_hub_download(repo, file, dry_run=True).file_size or 0
+        amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+        notify(f"Downloading {repo} ({amount}) from Hugging Face. Later runs work offline.")
+    if beside:
+        with disable_progress_bars():
+            snapshot_download(repo, allow_patterns=list(beside))
+    return Path(hf_hub_download(repo, file))
+
+
+def why_not_fetched(error: BaseException) -> str:
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        return f"HTTP {status}"
+    if error.__cause__:
+        return why_not_fetched(error.__cause__)
+    return getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")

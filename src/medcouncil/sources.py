@@ -1,0 +1,78 @@
+"""What one consultation is given besides its case: passages, experience and solved examples."""
+
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from itertools import islice
+
+from medcouncil.case import Case, Example
+from medcouncil.consultation import Consultation
+from medcouncil.errors import InputError
+from medcouncil.knowledge.corpus import Passage
+from medcouncil.lineup import Lineup
+from medcouncil.methods import Method, rationales
+from medcouncil.panel import prompts
+from medcouncil.panel.calls import together
+from medcouncil.panel.panel import ExampleKind
+from medcouncil.panel.reading import plain
+from medcouncil.store.journal import Journal
+
+CANDIDATES_FOR_EACH = 4  # Bounds the cost of looking for examples that the model can solve.
+
+Shared = Callable[[Example, Method], Awaitable[Consultation]]
+
+
+class CaseSources:
+    def __init__(self, case: Case, lineup: Lineup, journal: Journal, shared: Shared) -> None:
+        self._case, self._lineup, self._journal, self._shared = case, lineup, journal, shared
+
+    async def passages(self) -> list[Passage]:
+        corpus, settings = self._lineup.corpus, self._lineup.method.settings
+        if not corpus:
+            return []
+
+        async def find() -> list[dict[str, str]]:
+            query = "\n".join([self._case.stem, *self._case.options])
+            found = await corpus.search(query, settings.passages, settings.search)
+            return [passage.model_dump() for passage in found]
+
+        return [Passage(**each) for each in await self._journal.looked_up("passages", find)]
+
+    async def experience(self, count: int, kbs: Collection[str]) -> list[str]:
+        store = self._lineup.experience
+        if not store:
+            return []
+
+        async def find() -> list[str]:
+            return list(map(str, await store.similar(self._case.stem, count, kbs)))
+
+        return list(await self._journal.looked_up(f"experience {count} {sorted(kbs)}", find))
+
+    async def examples(self, count: int, kind: ExampleKind) -> list[str]:
+        if kind == "nearest":
+            return await self._nearest_solved(count)
+        chosen = self._others(self._lineup.examples, count)
+        if kind == "plain":
+            return [prompts.worked_example(example, "") for example in chosen]
+        written = await together(self._shared(e, rationales.explaining(e)) for e in chosen)
+        return list(map(prompts.worked_example, chosen, (each.reason for each in written)))
+
+    async def _nearest_solved(self, count: int) -> list[str]:
+        """As if the model had tried every training row, but paying only for those that matter."""
+        neighbours, examples = self._lineup.neighbours, self._lineup.examples
+        if not neighbours:
+            raise InputError("Nearest examples need --train, and examples_are_nearest = True.")
+        ranked = (examples[row] for row, _ in await neighbours.nearest(self._case.stem))
+        candidates = iter(self._others(ranked, CANDIDATES_FOR_EACH * count))
+        solved: list[str] = []
+        while batch := list(islice(candidates, count - len(solved))):
+            tries = await together(self._shared(e, rationales.attempting(e)) for e in batch)
+            solved += [
+                prompts.worked_example(example, attempt.reason)
+                for example, attempt in zip(batch, tries, strict=True)
+                if attempt.details.get("right")
+            ]
+        return solved
+
+    def _others(self, examples: Iterable[Example], count: int) -> list[Example]:
+        """A case that is also in the training data must not be shown its own answer."""
+        own = plain(self._case.stem)
+        return list(islice((e for e in examples if plain(e.case.stem) != own), count))
