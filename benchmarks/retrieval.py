@@ -49,9 +49,7 @@ async def recall(folder, _, home):
             began = time.perf_counter()
             built = index(path, name)
             seconds.append(time.perf_counter() - began)
-        print(
-            f"{name}: {built.passages:,} passages in {seconds[0]:.1f} s, again in {seconds[1]:.1f} s"
-        )
+        print(f"{name}: {built.passages:,} passages, {seconds[0]:.1f} s, again {seconds[1]:.1f} s")
         corpus = Corpus(name, LocalEmbedder(DEFAULT_EMBEDDING_MODEL))
         for mode in MODES:
             hits = [
@@ -97,9 +95,7 @@ def _run(job, argument):
 async def _build(path):
     began = time.perf_counter()
     built = await build(path, "large", RandomVectors(DEFAULT_EMBEDDING_MODEL), lambda *_: None)
-    print(
-        f"{built.passages:,} passages indexed, less embedding, in {time.perf_counter() - began:.0f} s"
-    )
+    print(f"{built.passages:,} passages, less embedding: {time.perf_counter() - began:.0f} s")
 
 
 async def _query(queries):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from medcouncil import Case
+from medcouncil import Case, Example
 
 ROOT = Path(__file__).parent.parent
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
@@ -68,3 +68,19 @@ def events(consultation, kind, **fields):
 
 def prompt(consultation, event):
     return "\n\n".join(consultation.prompt(event))
+
+
+def examples(count):
+    cases = (Case(question=f"Solved question {n}?", options=["Yes", "No"]) for n in range(count))
+    return [Example(case=case, answer="B") for case in cases]
+
+
+def by_seat(answers, **more):
+    """A script in which each seat always gives its letter. For ? its replies are unusable."""
+
+    def script(call):
+        answer = answers[int(call.seat) - 1] if call.seat else "A"
+        words = {"answer": answer, "reason": f"view of {call.seat or 'chair'}"}
+        return "?" if answer == "?" else words | more
+
+    return script

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from medcouncil import Case, InputError, MedcouncilError, consult, read_case
-from tests.support import CASE, COMMAND, cli
+from medcouncil import Case, InputError, MedcouncilError, consult, evaluate, read_case
+from medcouncil.methods import names
+from tests.support import CASE, COMMAND, cli, dataset
 
 TINY = "local:smollm2-135m"
 pytestmark = pytest.mark.real_model
@@ -26,6 +27,15 @@ def test_a_panel_decides_and_later_runs_work_offline(monkeypatch):
     done = cli("ask", "-q", "Is it?", "--option", "yes", "--option", "no", *cheaply(), "--json")
     assert json.loads(done.stdout)["answer"] in "AB"
     assert "demonstration model" in done.stderr
+
+
+def test_every_method_runs_to_an_answer():
+    small = {"shots": 1, "samples": 2, "refinements": 2, "rounds": 1, "turns": 1, "steps": 2}
+    small |= {"experts": 2, "agents": 2, "max_experts": 2, "question_experts": 1, "revisions": 1}
+    small |= {"option_experts": 1, "debate_rounds": 1, "fusion_rounds": 2, "teams": 1, "layers": 2}
+    train = dataset(4, "train.jsonl", first=100)
+    evaluation = evaluate(dataset(1), names(), TINY, train=train, settings=small)
+    assert [case.method for case in evaluation.cases if case.answer] == names()
 
 
 def test_an_image_reaches_a_vision_model():

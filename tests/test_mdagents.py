@@ -4,17 +4,14 @@ import pytest
 
 from benchmarks.endpoint import Fault
 from benchmarks.run import one_exchange
-from medcouncil import Case, Example
+from medcouncil import Case
 from medcouncil.case import Image
-from tests.support import CASE, OPEN_CASE, events, prompt
+from tests.support import CASE, OPEN_CASE, events, examples, prompt
 
 MODERATE = "mdagents[complexity=moderate]"
 HIGH = "mdagents[complexity=high]"
 LEVELS = ["low", "moderate", "high"]
-EXAMPLES = [
-    Example(case=Case(question=f"Solved question {n}?", options=["Yes", "No"]), answer="B")
-    for n in range(5)
-]
+EXAMPLES = examples(5)
 
 
 def split(call):
@@ -183,6 +180,10 @@ class TestModeratePath:
 
 
 class TestDecision:
+    def test_a_tie_is_recorded_and_is_no_consensus(self, ask):
+        consultation = ask("mdagents[complexity=moderate,experts=2,decision=majority]", split)
+        assert (consultation.tie_break, consultation.stop_reason) == ("draw", "stalled")
+
     def test_overruling_the_head_count_is_recorded(self, ask):
         consultation = ask(MODERATE, lambda call: {"answer": "A" if call.seat else "C"})
         assert (consultation.answer, consultation.overruled) == ("C", "A")

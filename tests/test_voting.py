@@ -7,7 +7,7 @@ from medcouncil.consultation import Agent, Vote
 from medcouncil.panel.voting import count, decide
 
 ballots = st.lists(st.tuples(st.sampled_from("ABCD"), st.sampled_from([0, 30, 100])), max_size=9)
-rules = st.sampled_from(["majority", "weighted"])
+rules = st.sampled_from(["majority", "weighted", "borda"])
 
 
 def votes(ballots):

@@ -13,7 +13,7 @@ from medcouncil.digest import digest
 from medcouncil.errors import CapError, CaseTooLongError
 from medcouncil.lineup import Lineup
 from medcouncil.methods import Method
-from medcouncil.models.cast import Cast
+from medcouncil.models.cast import Cast, part_name
 from medcouncil.panel import Panel, prompts
 from medcouncil.panel.budget import Budget, Caps
 from medcouncil.panel.calls import Caller, Gate
@@ -59,6 +59,10 @@ class Session:
         try:
             panel = await self._panel(Recorder(consultation, self.store, watcher), lineup, journal)
             decision = await lineup.method.run(panel)
+            for part in _unplayed(lineup.cast, consultation):
+                panel.note(
+                    f"A model was named for {part}, but no seat, step or role had that name."
+                )
             problem = _why_unanswered(consultation) if decision.answer is None else None
         except CapError as error:
             decision, problem = Decision(stop_reason="cap"), str(error)
@@ -121,6 +125,11 @@ def _opened(id: str, case: Case, lineup: Lineup) -> Consultation:
         briefing=prompts.briefing(case),
         stop_reason="unfinished",
     )
+
+
+def _unplayed(cast: Cast, consultation: Consultation) -> list[str]:
+    spoken = [(e.agent.seat, e.kind, e.agent.role) for e in consultation.events if e.agent]
+    return [p for p in cast.parts if not any(p == part_name(n) for names in spoken for n in names)]
 
 
 def _why_unanswered(consultation: Consultation) -> str:

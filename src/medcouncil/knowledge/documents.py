@@ -15,8 +15,7 @@ from medcouncil.intake.text import read_bytes, read_text
 from medcouncil.knowledge.corpus import Passage
 
 MAX_MEGABYTES = 100
-# MedRAG's snippets, of up to 1,000 characters, stay whole. Less than half is never split off.
-SPLITTER = TextSplitter((500, 1000))
+SPLITTER = TextSplitter(1000)  # Characters. MedRAG's snippets are no longer, and stay whole.
 
 
 class Section(NamedTuple):

@@ -75,11 +75,11 @@ class Search:
         if not self.embedder.reads(query):
             mode = "bm25"
         depth = max(count, CANDIDATES)
-        rankings = [] if mode == "vectors" else [self.words.scores(query, depth)]
+        by_words = {} if mode == "vectors" else self.words.scores(query, depth)
+        by_meaning = {}
         if mode != "bm25":
-            (vector,) = await self.embedder.embed([query])
-            rankings.append(_best(self.vectors @ vector, depth))
-        return _fused(rankings)[:count]
+            by_meaning = _best(await _cosines(self.embedder, self.vectors, query), depth)
+        return _fused(by_words, by_meaning)[:count]
 
 
 class Neighbours:
@@ -96,13 +96,19 @@ class Neighbours:
     async def nearest(self, query: str) -> Iterable[tuple[int, float]]:
         """Rows, the nearest first, each with its cosine, or 0 if it was ranked by words."""
         if self.embedder.reads(query):
-            (vector,) = await self.embedder.embed([query])
-            cosines = self._vectors @ vector
+            cosines = await _cosines(self.embedder, self._vectors, query)
             return ((int(row), float(cosines[row])) for row in np.argsort(-cosines, kind="stable"))
         for text in self._texts[self._words.size :]:
             self._words.add(text)
         self._words.commit()
-        return ((row, 0.0) for row in _fused([self._words.scores(query, 10 * CANDIDATES)]))
+        return ((row, 0.0) for row in _fused(self._words.scores(query, 10 * CANDIDATES), {}))
+
+
+async def _cosines(embedder: Embedder, vectors: Vectors, query: str) -> Vectors:
+    (vector,) = await embedder.embed([query])
+    # Not `@`: its threads fight the embedding model's, which doubles the time of a query.
+    cosines: Vectors = np.einsum("ij,j->i", vectors, vector)
+    return cosines
 
 
 def _best(scores: Vectors, count: int) -> dict[int, float]:
@@ -110,11 +116,11 @@ def _best(scores: Vectors, count: int) -> dict[int, float]:
     return {int(row): float(scores[row]) for row in rows}
 
 
-def _fused(rankings: list[dict[int, float]]) -> list[int]:
-    """Each ranking's scores are scaled from 0 to 1, and summed."""
+def _fused(by_words: dict[int, float], by_meaning: dict[int, float]) -> list[int]:
+    """Each side's scores are scaled from 0 to 1, and summed with meaning counted twice."""
     total: dict[int, float] = defaultdict(float)
-    for scores in filter(None, rankings):
-        low, high = min(scores.values()), max(scores.values())
+    for weight, scores in ((1, by_words), (2, by_meaning)):
+        low, high = min(scores.values(), default=0), max(scores.values(), default=0)
         for row, score in scores.items():
-            total[row] += (score - low) / (high - low) if high > low else 1
+            total[row] += weight * ((score - low) / (high - low) if high > low else 1)
     return sorted(total, key=lambda row: (-total[row], row))

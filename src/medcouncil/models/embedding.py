@@ -32,7 +32,7 @@ DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 ITS_WEIGHTS = "onnx/model.onnx"
 ITS_OTHER_FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json"]
 BATCH = 64
-LONGEST_TEXT = 4000  # Embedding models read only the start of a text, or refuse a long one.
+LONGEST_TEXT = 1500  # Embedding models read only the start of a text, or refuse a long one.
 
 
 @dataclass

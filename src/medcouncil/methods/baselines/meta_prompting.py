@@ -8,7 +8,6 @@ from medcouncil.methods.steps import Record
 from medcouncil.panel import (
     Agent,
     Decision,
-    Line,
     OnlyIf,
     Opinion,
     Panel,
@@ -26,7 +25,9 @@ class MetaPromptingSettings(Settings):
 
 class Move(Opinion):
     consult: bool = Field(description="true to consult an expert, false if your answer is final")
-    expert: Annotated[Line, OnlyIf("consult")] = Field(description="the expert's job title")
+    expert: Annotated[str, OnlyIf("consult")] = Field(
+        description="the expert's job title", json_schema_extra={"maxLength": 60}
+    )
     instruction: Annotated[Prose, OnlyIf("consult")] = Field(
         description="what the expert should do, with every fact that it needs"
     )
