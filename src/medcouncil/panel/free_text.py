@@ -1,0 +1,145 @@
+"""The option that a reply in prose finally states. A wrong letter is worse than none."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+Options = Mapping[str, list[str]]  # The words of each option, by its letter.
+UNCLEAR = "?"  # A hedge, a refusal or a contradiction. It cancels the answers before it.
+REACH = 600  # Characters read after a cue. Bounds like this one keep the time linear.
+MOST_CUES = 200
+
+MARKUP = re.compile(r'\\(?:text|math)[a-z]*|\\[()\[\]]|\\(?=")|</\w+>|[*`$#]|\b_|_\b')
+WORD = re.compile(r"(?<![\w-])-(?=\d)|\d+(?:\.\d+)?|[a-zA-Z]+|\w|[+<>≤≥↑↓%]")
+IS = r"(?:is|(?:would|should|must|will)(?: \w+ly)? be|(?:seems|appears) to be|remains)\b"
+SUBJECT = r"(?:\b(?:option|choice|statement) |^|(?<=[.,] ))\(?(?-i:[A-Z])\b(?:\)[^\n.,]{0,80}?)?"
+
+# Cues, strongest first. What is named stands right after each.
+FIELD = re.compile(
+    r"""(?i)["'{](?:(?:final|correct|best|selected)[_ ]?)?(?:answer|choice|option|答案)"""
+    r"""(?:[_ ]?(?:choice|letter|idx|option))?["']? ?:\s?(?:\[\s?(?=["']))?"""
+)
+ANSWER = re.compile(
+    r"(?im)\b(?:answer(?:[_ ]choice)?|(?:correct|best|right|final|closest|appropriate|likely|my) "
+    rf"(?:option|choice|decision))(?:(?: (?:to|for|here|among)\b[^\n.]{{0,200}}?)? {IS}| ?[:=\n-])"
+    r"|\bI(?:'d|'ll| would| will)? (?:choose|select|pick|go with|meant)\b|\bcorrection:"
+    rf"|\b(?:actually|wait|sorry|thought),? (?:it's|it {IS})|\bmy answer(?: from \w)? to\b"
+    r"|\\boxed|<answer>|(?:答案|正确的?选项)(?:应该?)?[是为选:]+|(?:[故应我]|所以|因此)选择?"
+    rf"|(?={SUBJECT} is the (?:correct |best |right )?answer\b)"
+)
+CONCLUSION = re.compile(
+    rf"(?im)(?={SUBJECT} is (?:the )?(?:correct|best|most)\b)"
+    rf"|\b(?:most|best|correct|diagnosis|therefore|thus)\b[^\n.]{{0,150}}? {IS}"
+)
+SUPPOSED = re.compile(
+    r"(?i)\b(?:(?:if|whether|unless|suppose|(?:might|may|could|not|don't) (?:think|say|sure))"
+    r"(?: \w+){0,3}|incorrect|wrong|another|tempting|previous|initial|second|next|least)[ -]$"
+)
+NEXT_QUESTION = re.compile(r"(?im)^(?:question|q) ?\d*:|^\d+\. the answer|all the answers:")
+
+FILLER = re.compile(
+    r"""(?i)(?:[\s:."'“{]|- |选项|\b(?:most likely|likely|probably|clearly|therefore|actually"""
+    r"|still|(?:the )?(?:option|choice|letter|statement))\b)*"
+)
+LETTER = re.compile(r"""[(\[【]?([A-Z](?![a-zA-Z\d+]|['-]\w)|[a-z](?=[)\]}"]|\.?$))[)\]】}]?""")
+SPECIES = re.compile(r"[A-Z]\. ?([a-z]+(?:us|um|ae|is|i|a|[ae]ns|es|ile|ax|iff))\b")
+RUNS_ON = re.compile(  # The phrase goes on, as in "B cells" or "no longer".
+    r" (?!(?:because|since|as|or|and|but|given|based|due|is (?:the|correct|best))\b)\w"
+)
+REJECTED = re.compile(r"(?i) ?\?|\W*(?:is |would be )?(?:incorrect|wrong|unlikely|错误)| is not\b")
+REFUSAL = re.compile(r"(?i)\W*(?:none|n?either|both|all of|un(?:clear|known|certain|able)|无法)")
+CLAUSE_END = re.compile(r'(?<!\b[A-Z])\.|^\.|。|", ?"\w\w|\b(?:because|since|as|which|while|not)\b')
+JOINER = re.compile(r"""(?:[,/&>、或和]|\b(?:or|and|maybe|possibly|perhaps|followed by)\b) ?""")
+
+
+def stated_answer(text: str, choices: Mapping[str, str]) -> str | None:
+    """The letter of the reply's last stated answer, or None where reading it would be a guess."""
+    text = _tidy(text.rpartition("</think>")[2].partition("<think>")[0])
+    options = {letter: _words(_tidy(option)) for letter, option in choices.items()}
+    if fields := list(FIELD.finditer(text)):
+        found = {_named(text, fields[-1].end(), options) or UNCLEAR}
+    elif stated := _statements(ANSWER, text, options):
+        # Prompted with examples, a model may go on to answer questions of its own.
+        drift = NEXT_QUESTION.search(text, min(stated))
+        found = {stated[max(at for at in stated if not drift or at <= drift.start())]}
+    else:
+        found = _implied(text, options)
+    return found.pop() if len(found) == 1 and found <= choices.keys() else None
+
+
+def _statements(cues: re.Pattern[str], text: str, options: Options) -> dict[int, str]:
+    """What is named after each cue, by its place. Suppositions state nothing."""
+    return {
+        cue.end(): letter
+        for cue in list(cues.finditer(text))[-MOST_CUES:]
+        if not SUPPOSED.search(text, max(0, cue.start() - 40), cue.start())
+        and (letter := _named(text, cue.end(), options))
+    }
+
+
+def _implied(text: str, options: Options) -> set[str]:
+    """What the first line, the conclusions and the last line name. Being weak, they must agree."""
+    heads = [_named(line, 0, options) for line in text.split("\n")[:MOST_CUES]]
+    ends = [heads[0], _named(text, text.rfind("\n") + 1, options)]
+    if len(set(heads) - {None, UNCLEAR}) > 1:  # A walk through the options starts at A.
+        explained = re.search(r"(?i)\b(?:explanation|other (?:options|choices))\b", text)
+        ends = [heads[0]] if heads[0] != "A" or explained else []
+    return set(filter(None, ends)) | set(_statements(CONCLUSION, text, options).values())
+
+
+def _named(text: str, start: int, options: Options) -> str | None:
+    """The letter named at a place, UNCLEAR if no single one is, and None for other talk."""
+    window = text[start : start + REACH]
+    line, _, below = FILLER.sub("", window, count=1).partition("\n")
+    letter, rest = _leading(line, options)
+    if not letter:
+        return UNCLEAR if REFUSAL.match(line) else None
+    if REJECTED.match(rest):
+        return None
+    clause = CLAUSE_END.split(rest, maxsplit=1)[0]
+    rivals = [FILLER.sub("", clause[joiner.end() :], count=1) for joiner in JOINER.finditer(clause)]
+    if not rest and (start == 0 or "\n" + line in window) and line != letter:
+        rivals.append(below.partition("\n")[0])  # The first line of a list is not a choice.
+    return UNCLEAR if {_leading(r, options)[0] for r in rivals[:9]} - {letter, None} else letter
+
+
+def _leading(line: str, options: Options) -> tuple[str | None, str]:
+    """The option that a line opens with, by letter or by text, and the rest of the line."""
+    quoted, after_text = _quoted(line, options)
+    mark, species = LETTER.match(line), SPECIES.match(line)
+    if mark and not (species and species[1] not in options.get(line[0], [])):
+        letter, after_mark = mark[1].upper(), line[mark.end() :]
+        beside, rest = _quoted(after_mark, options)
+        if letter in beside:
+            return letter, rest
+        if not quoted or (len(options[quoted[0]]) == 1 and letter in options):
+            if mark[0] == mark[1] and RUNS_ON.match(after_mark):
+                return None, line
+            new_sentence = after_mark.startswith(".") and RUNS_ON.match(rest)
+            return UNCLEAR if beside and not new_sentence else letter, after_mark
+    if not quoted or RUNS_ON.match(after_text) or re.match(r"-\w", after_text):
+        return None, line
+    if label := re.match(r" ?\((?:[Oo]ption )?([A-Z])\)", after_text):
+        return label[1] if label[1] in quoted else UNCLEAR, after_text[label.end() :]
+    return quoted[0] if len(quoted) == 1 else UNCLEAR, after_text
+
+
+def _quoted(line: str, options: Options) -> tuple[list[str], str]:
+    """The letters of the longest option text that opens a line, and the rest of the line."""
+    found = [word for word in WORD.finditer(line) if word[0] not in ("a", "an", "the", "The")]
+    words = [word[0].casefold() for word in found]
+    longest = max((o for o in options.values() if o == words[: len(o)]), key=len, default=[])
+    if not longest:
+        return [], line
+    letters = [letter for letter, option in options.items() if option == longest]
+    return letters, line[found[len(longest) - 1].end() :]
+
+
+def _words(text: str) -> list[str]:
+    return [word.casefold() for word in WORD.findall(text) if word not in ("a", "an", "the", "The")]
+
+
+def _tidy(text: str) -> str:
+    """A text without markup, full-width forms, blank lines and repeated spaces."""
+    lines = MARKUP.sub("", unicodedata.normalize("NFKC", text)).splitlines()
+    return "\n".join(" ".join(words) for line in lines if (words := line.split()))
