@@ -49,8 +49,8 @@ NEXT_QUESTION = re.compile(r"(?im)^(?:question|q) ?\d*:|^\d+\. the answer|all th
 
 # The parts of a statement.
 FILLER = re.compile(
-    r"""(?i)(?:[\s:."'“{]|- |选项|\b(?:most likely|likely|probably|clearly|therefore|actually"""
-    r"|still|the (?:correct )?answer is|(?:the )?(?:option|choice|letter|statement))\b)*"
+    r"""(?i)(?:[\s:."'“{}]|- |选项|\b(?:most likely|likely|probably|clearly|therefore|actually"""
+    r"|still|to be|the (?:correct )?answer is|(?:the )?(?:option|choice|letter|statement))\b)*"
 )
 LETTER = re.compile(r"""[(\[【]?([A-Z](?![a-zA-Z\d+]|['-]\w)|[a-z](?=[)\]}"]|\.?$))[)\]】}]?""")
 SPECIES = re.compile(r"[A-Z]\. ?([a-z]+(?:us|um|ae|is|i|a|[ae]ns|es|ile|ax|iff))\b")
@@ -125,7 +125,8 @@ def _named(text: str, start: int, options: Options) -> str | None:
     rivals = [FILLER.sub("", clause[joiner.end() :], count=1) for joiner in JOINER.finditer(clause)]
     rivals += NEXT_LABEL.findall(rest)
     following = below.partition("\n")[0]
-    if not rest and (start == 0 or f"\n{line}" in window) and not _leading(following, options)[1]:
+    opens_list = start == 0 or f"\n{line}" in window or window.startswith((' "', '"'))
+    if opens_list and not rest and not _leading(following, options)[1].strip('"}'):
         rivals.append(following)  # The first line of a list is not a choice.
     return UNCLEAR if {_leading(r, options)[0] for r in rivals[:9]} - {letter, None} else letter
 
