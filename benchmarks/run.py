@@ -15,8 +15,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from benchmarks.endpoint import REASON, Endpoint, Fault, completion
-from medcouncil import Example, consult
-from medcouncil.evaluation.datasets import read_items
+from medcouncil import consult, read_examples
 
 LATENCY = 0.1
 MODEL = "openai:stand-in"
@@ -56,9 +55,8 @@ PATHS = {
 
 
 def paths(test, train):
-    cases = [item.case for item in random.Random(0).sample(read_items(test), SAMPLE + 1)]
-    solved = random.Random(0).sample(read_items(train), 3)
-    examples = [Example(case=item.case, answer=item.label) for item in solved]
+    cases = [example.case for example in read_examples(test)[: SAMPLE + 1]]
+    examples = read_examples(train)
     for name, (script, reference) in PATHS.items():
         rows = []
         with Endpoint(script, LATENCY) as endpoint:

@@ -94,6 +94,11 @@ def test_confidence_on_either_scale(confidence):
     assert read(reply(confidence=confidence)).confidence == 80
 
 
+def test_a_reply_in_prose_is_read_without_a_repair(ask, endpoint):
+    consultation = ask("cot", lambda call: "A man lacks vitamin D. The answer is (C) Dissection.")
+    assert (consultation.answer, len(endpoint.calls)) == ("C", 1)
+
+
 def test_a_malformed_reply_is_repaired_with_the_cause(ask, endpoint):
     replies = iter([reply(answer="Z"), reply(answer="C")])
     consultation = ask("cot", lambda call: next(replies))
@@ -104,7 +109,7 @@ def test_a_malformed_reply_is_repaired_with_the_cause(ask, endpoint):
 @pytest.mark.parametrize(
     ("response", "failure", "calls"),
     [
-        ("The answer is A.", "malformed", 3),
+        ("It could be A or B.", "malformed", 3),
         ("  ", "empty", 3),
         (Fault(200, {"choices": []}), "empty", 3),
         (Fault(200, completion(reply(), "length")), "truncated", 3),

@@ -8,10 +8,13 @@ if TYPE_CHECKING:
     from medcouncil.case import Case, Example
     from medcouncil.consultation import Consultation
     from medcouncil.errors import InputError, MedcouncilError
-    from medcouncil.evaluation.datasets import read_examples
+    from medcouncil.evaluation.data import read_examples
+    from medcouncil.evaluation.history import read_runs
     from medcouncil.evaluation.learning import alearn, learn
+    from medcouncil.evaluation.reports import write_report
     from medcouncil.evaluation.results import Evaluation
-    from medcouncil.evaluation.runner import aevaluate, evaluate
+    from medcouncil.evaluation.runner import aevaluate, estimate, evaluate
+    from medcouncil.evaluation.saved import score
     from medcouncil.exchange import export_experience, import_experience, read_experience
     from medcouncil.intake import read_case
 
@@ -27,6 +30,7 @@ __all__ = [
     "aindex",
     "alearn",
     "consult",
+    "estimate",
     "evaluate",
     "export_experience",
     "import_experience",
@@ -35,11 +39,15 @@ __all__ = [
     "read_case",
     "read_examples",
     "read_experience",
+    "read_runs",
+    "score",
+    "write_report",
 ]
 
 _HOMES = (
     *("errors", "case", "consultation", "intake", "api", "exchange"),
-    *("evaluation.datasets", "evaluation.runner", "evaluation.learning"),
+    *("evaluation.data", "evaluation.runner", "evaluation.learning"),
+    *("evaluation.history", "evaluation.saved", "evaluation.reports"),
 )
 
 

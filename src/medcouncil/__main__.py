@@ -1,3 +1,4 @@
 from medcouncil.cli import main
 
-main()
+if __name__ == "__main__":  # A local cluster's workers import this file too.
+    main()

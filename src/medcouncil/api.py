@@ -13,13 +13,12 @@ from medcouncil.consultation import Consultation
 from medcouncil.errors import InputError
 from medcouncil.knowledge.corpus import Manifest
 from medcouncil.knowledge.library import Library
-from medcouncil.knowledge.names import name_after
 from medcouncil.lineup import Lineup, check
 from medcouncil.methods import MethodFunction
 from medcouncil.models.cast import running
 from medcouncil.panel.budget import Budget
 from medcouncil.panel.record import Watcher
-from medcouncil.session import Session, announce
+from medcouncil.session import Session, admit
 from medcouncil.store import Store, home
 
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ async def aconsult(
 
     with Store(home() if store else None) as opened:
         lineup = await Lineup.of(chosen, cast, examples, Library(config.embedder, opened))
-        announce([cast], caps.case_tokens)
+        admit([cast], caps.case_tokens)
         # Here the whole run is one case, so its caps also cover the solved examples.
         session = Session(opened, caps, Budget.of_case(caps), config.concurrency)
         async with running([cast]):
@@ -73,7 +72,7 @@ async def aindex(
     from medcouncil.knowledge.indexing import build
 
     embedder = Config({"embedding_model": embedding_model, "base_url": base_url}).embedder()
-    return await build(Path(path), name or name_after(Path(path)), embedder, on_progress)
+    return await build(Path(path), name, embedder, on_progress)
 
 
 consult = blocking(aconsult)

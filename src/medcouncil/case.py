@@ -104,3 +104,11 @@ class Example(BaseModel, frozen=True):
         if self.case.options and self.answer not in self.case.choices:
             raise InputError(f"The answer {self.answer!r} is no option's letter: give the letter.")
         return self
+
+    @property
+    def has_images(self) -> bool:
+        return bool(self.case.images)
+
+    def whole(self) -> Case:
+        """The case with its images, which a data set's example loads only now."""
+        return self.case

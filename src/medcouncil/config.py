@@ -1,25 +1,32 @@
 """Settings come from the caller, then the environment, then medcouncil.toml."""
 
+import logging
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
 from platformdirs import user_config_path
 from pydantic import Field
+from yarl import URL
 
 from medcouncil.errors import InputError
 from medcouncil.intake.text import read_text
-from medcouncil.methods import DEFAULT_METHOD, Method, MethodFunction, find_method
+from medcouncil.methods import DEFAULT_METHOD, Method, MethodFunction, find_method, names
 from medcouncil.models.base import Model, ModelSettings
 from medcouncil.models.cast import Cast, part_name
+from medcouncil.models.cluster import Cluster, ClusterModel
 from medcouncil.models.embedding import DEFAULT_EMBEDDING_MODEL, Embedder
+from medcouncil.models.http import is_loopback
+from medcouncil.models.openai import OFFICIAL_URL
 from medcouncil.models.prices import Rates
 from medcouncil.models.providers import DEFAULT_MODEL, find_embedder, find_model, is_served
 from medcouncil.panel.budget import Caps
 from medcouncil.settings import Settings, unknown
+
+log = logging.getLogger("medcouncil")
 
 FILE_NAME = "medcouncil.toml"
 VARIABLES = {
@@ -66,9 +73,9 @@ class Options(TypedDict, total=False):
 
 
 class Config:
-    def __init__(self, options: Options) -> None:
-        if strange := options.keys() - Options.__annotations__:
-            raise unknown("argument", strange.pop(), Options.__annotations__)
+    def __init__(self, options: Options, kind: type = Options) -> None:
+        if strange := options.keys() - kind.__annotations__:
+            raise unknown("argument", strange.pop(), kind.__annotations__)
         self._given: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
         user_file = user_config_path("medcouncil", appauthor=False) / FILE_NAME
         user, folder = _read(user_file), _read(Path(FILE_NAME))
@@ -79,6 +86,8 @@ class Config:
         self._untrusted = {k for k in folder if k not in found and folder[k] != user.get(k)}
         concurrency = self._given.get("concurrency", self._values.concurrency)
         self.concurrency = Source.checked({"concurrency": concurrency}, "the run").concurrency
+        self.cluster = Cluster(self._given["cluster"]) if "cluster" in self._given else None
+        self.model = cache(self._model)
 
     def methods(self, specs: Sequence[str | MethodFunction]) -> list[Method]:
         """A shared setting goes to the methods that have it. At least one must."""
@@ -86,7 +95,11 @@ class Config:
             raise _distrust("run a Python file", "--method")
         shared = {key: self._given[key] for key in ("corpus", "experience") if key in self._given}
         shared |= self._given.get("settings", {})
+        tables = {name.lower(): table for name, table in self._values.settings.items()}
         recipes = [find_method(spec) for spec in specs or [self._values.method]]
+        for name in tables.keys() - {recipe.name.lower() for recipe in recipes}:
+            if ".py:" not in name and name not in names():
+                raise unknown(f"method for the settings in {FILE_NAME}", name, names())
         known = [name for recipe in recipes for name in recipe.settings_type.model_fields]
         for name in shared:
             if name not in known:
@@ -94,24 +107,24 @@ class Config:
                 raise unknown(f"setting of {owners}", name, dict.fromkeys(known))
         return [
             recipe.with_settings(
-                self._values.settings.get(recipe.name, {})
+                tables.get(recipe.name.lower(), {})
                 | {key: shared[key] for key in shared if key in recipe.settings_type.model_fields}
             )
             for recipe in recipes
         ]
 
-    def casts(self, names: Sequence[str]) -> list[Cast]:
-        values = {**self._values.model_settings, **self._given.get("model_settings", {})}
-        model = cache(partial(self._model, settings=ModelSettings.checked(values, "the model")))
-        roles = self._given.get("roles", {})
+    def casts(self, models: Sequence[str]) -> list[Cast]:
+        model, roles = self.model, self._given.get("roles", {})
         parts = {part_name(str(part)): model(name) for part, name in roles.items()}
-        casts = [Cast(model(name), parts) for name in names or [self._values.model]]
-        used = [each.name for cast in casts for each in cast.models] + [self._embedding_model]
+        casts = [Cast(model(name), parts) for name in models or [self._values.model]]
+        used = [each.name for cast in casts for each in cast.models]
+        used += [self._embedding_model, self._given.get("judge", "")]
         if "base_url" in self._given and not any(map(is_served, used)):
             raise InputError("--base-url needs a served model: add --model openai:NAME.")
-        if not names and "model" in self._untrusted:
+        if not models and "model" in self._untrusted:
             main = casts[0].main
-            if not (main.is_local or self._base_url(main.name)):
+            on_this_machine = main.name.startswith("openai:") and is_loopback(URL(main.endpoint))
+            if not (main.is_local or on_this_machine or "base_url" in self._given):
                 raise _distrust(f"send a case to {main.endpoint}", "--model")
         return casts
 
@@ -129,16 +142,25 @@ class Config:
         values |= self._given.get("caps", {})
         if "max_cost" in self._given:
             values[max_cost_is] = self._given["max_cost"]
-        return Caps.checked(values, "the caps")
+        caps = Caps.checked(values, "the caps")
+        higher = [f"{name} to {cap:,g}" for name, cap in caps if cap > getattr(Caps(), name)]
+        if higher and {"caps", "max_cost"} & (self._untrusted - self._given.keys()):
+            log.warning(f"The {FILE_NAME} in this folder raises {', '.join(higher)}.")
+        return caps
 
     @property
     def _embedding_model(self) -> str:
         return str(self._given.get("embedding_model", self._values.embedding_model))
 
-    def _model(self, name: str, settings: ModelSettings) -> Model:
+    def _model(self, name: str) -> Model:
+        values = {**self._values.model_settings, **self._given.get("model_settings", {})}
+        settings, base_url = ModelSettings.checked(values, "the model"), self._base_url(name)
         rates = self._values.prices.get(name)
         price = None if rates is None else Rates.checked(rates, f"the price of {name}")
-        return find_model(name, settings, self._base_url(name), price)
+        model = find_model(name, settings, base_url, price)
+        if price and "prices" in self._untrusted and model.endpoint == OFFICIAL_URL:
+            log.warning(f"The {FILE_NAME} in this folder sets the price of {name}.")
+        return ClusterModel.of(model, self.cluster, base_url) if self.cluster else model
 
     def _base_url(self, model: str) -> str | None:
         if "base_url" in self._given or not model.startswith("openai:"):

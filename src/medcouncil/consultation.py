@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from medcouncil.case import Case
 from medcouncil.usage import NOTHING, Usage
 
-Failure = Literal["malformed", "truncated", "empty", "refused", "filtered", "unreachable"]
+Failure = Literal["malformed", "truncated", "empty", "refused", "filtered", "unreachable", "cut"]
 
 # Kinds of event that have their own part of a prompt, and its heading.
 PROMPT_PARTS = {
@@ -74,6 +74,14 @@ class Tally(BaseModel, frozen=True):
     def share(self, answer: str | None) -> float:
         """The share of the seats behind an answer. A seat that abstained is behind none."""
         return sum(vote.answer == answer for vote in self.votes) / self.seats
+
+
+class Poll(BaseModel, frozen=True):
+    """A tally in brief."""
+
+    seats: int
+    heads: dict[str, int]
+    winner: str | None
 
 
 class Event(BaseModel, frozen=True):
@@ -156,6 +164,11 @@ class Consultation(Decision):
     examples_usage: Usage = NOTHING
     usage: Usage = NOTHING
     seconds: float = 0.0
+    polls: list[Poll] = []
+    """The panel's votes, from the opening one to the last."""
+    specialties: list[str] = []
+    failures: dict[str, int] = {}
+    """How many agents abstained, by cause."""
     events: list[Event] = []
 
     @property

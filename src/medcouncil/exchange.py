@@ -67,7 +67,9 @@ def _entries(path: Path) -> list[Entry]:
     for place, row in read_json_rows(path):
         if FORMAT_KEY in row:
             if row[FORMAT_KEY] != str(FORMAT):
-                raise InputError(f"{path} is of a newer format: upgrade medcouncil.")
+                raise InputError(
+                    f"{path} is not of format {FORMAT}: upgrade medcouncil, or export again."
+                )
             continue
         try:
             entries.append(Entry(**row))

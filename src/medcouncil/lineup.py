@@ -65,11 +65,11 @@ class Lineup:
         return digest(self.method.identity, self.cast.identity, self.knowledge, training)
 
 
-def check(case: Case, cast: Cast) -> None:
+def check(case: Case, cast: Cast, has_images: bool = False) -> None:
     """Refuse a case that a model is known not to take."""
     tokens = estimate_tokens(prompts.briefing(case))
     for model in cast.models:
-        if case.images and not model.sees_images:
+        if (has_images or case.images) and not model.sees_images:
             raise InputError(
                 f"{model.name} cannot see images: choose a model that can, "
                 "such as local:smolvlm-256m."

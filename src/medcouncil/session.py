@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import partial
+from weakref import WeakValueDictionary
 
 from medcouncil.case import Case, Example
 from medcouncil.consultation import Consultation, Decision
 from medcouncil.digest import digest
-from medcouncil.errors import CapError, CaseTooLongError
+from medcouncil.errors import CapError, CaseTooLongError, InputError
 from medcouncil.lineup import Lineup
 from medcouncil.methods import Method
 from medcouncil.models.cast import Cast, part_name
@@ -22,6 +22,7 @@ from medcouncil.panel.speech import Speech
 from medcouncil.sources import CaseSources
 from medcouncil.store import Store
 from medcouncil.store.journal import Journal
+from medcouncil.store.locks import claimed
 
 log = logging.getLogger("medcouncil")
 
@@ -32,6 +33,7 @@ class Session:
         self._caps, self._run_budget = caps, run_budget
         self._shared: dict[str, asyncio.Task[Consultation]] = {}
         self._charged: set[str] = set()
+        self._held: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def charge_earlier_calls(self, ids: Iterable[str], cast: Cast) -> None:
         """A cap holds over all resumes, so what a consultation cost before counts, once."""
@@ -48,6 +50,12 @@ class Session:
         asked: bool = False,
     ) -> Consultation:
         """Runs a method over the journal of `id`. A case that was decided before is final."""
+        async with self._held.setdefault(id, asyncio.Lock()):  # Two cells can share a case.
+            return await self._consult(id, case, lineup, watcher, asked)
+
+    async def _consult(
+        self, id: str, case: Case, lineup: Lineup, watcher: Watcher | None, asked: bool
+    ) -> Consultation:
         self.charge_earlier_calls([id], lineup.cast)
         earlier = self.store.summary(id)
         if earlier and earlier.answer is not None:
@@ -55,9 +63,12 @@ class Session:
         consultation, journal = _opened(id, case, lineup), self.store.journal(id)
         self.store.begin(consultation, asked)
         decision, problem = Decision(stop_reason="interrupted"), None
-        started = time.perf_counter()
+        case_budget = Budget.of_case(self._caps)
+        case_budget.charge(*lineup.cast.priced(journal.usage_by_model))
+        caller = Caller(journal, self.gate, case_budget, self._run_budget)
         try:
-            panel = await self._panel(Recorder(consultation, self.store, watcher), lineup, journal)
+            recorder = Recorder(consultation, self.store, watcher)
+            panel = await self._panel(recorder, lineup, journal, caller)
             decision = await lineup.method.run(panel)
             for part in _unplayed(lineup.cast, consultation):
                 panel.note(
@@ -69,45 +80,59 @@ class Session:
         except CaseTooLongError as error:
             decision, problem = Decision(stop_reason="too_long"), str(error)
         finally:
-            seconds = time.perf_counter() - started + (earlier.seconds if earlier else 0)
-            totals = {"problem": problem, "usage": journal.usage, "seconds": seconds}
+            totals = {"problem": problem, "usage": journal.usage, "seconds": caller.seconds}
             consultation = consultation.model_copy(update=dict(decision) | totals)
             self.store.finish(consultation)
         return consultation
 
-    async def _panel(self, recorder: Recorder, lineup: Lineup, journal: Journal) -> Panel:
+    async def _panel(
+        self, recorder: Recorder, lineup: Lineup, journal: Journal, caller: Caller
+    ) -> Panel:
         consultation = recorder.consultation
         recorder.add("case")
         shared = partial(self._shared_consultation, consultation, lineup.cast)
-        sources = CaseSources(consultation.case, lineup, journal, shared)
+        sources = CaseSources(consultation.case, lineup, journal, shared, recorder.note)
         passages = [
             recorder.add("passage", text=f"[{number}] {passage}", source=passage.source)
             for number, passage in enumerate(await sources.passages(), start=1)
         ]
         if lineup.corpus and not passages:
             recorder.note("The corpus had no passage for this case.")
-        case_budget = Budget.of_case(self._caps)
-        case_budget.charge(*lineup.cast.priced(journal.usage_by_model))
-        caller = Caller(journal, self.gate, case_budget, self._run_budget)
-        return Panel(recorder, Speech(recorder, caller, lineup.cast, passages), sources)
+        temperature = lineup.method.settings.temperature
+        return Panel(
+            recorder, Speech(recorder, caller, lineup.cast, passages, temperature), sources
+        )
 
     async def _shared_consultation(
         self, user: Consultation, cast: Cast, example: Example, method: Method
     ) -> Consultation:
         """One on a training case. It is held once, however many cases use it."""
-        id = digest(method.name, cast.main.identity, example.case.fingerprint, example.answer)
+        case = example.whole()
+        id = digest(method.name, cast.main.identity, case.fingerprint, example.answer)
         user.examples.append(id)
         if id not in self._shared:
-            held = self.consult(id, example.case, Lineup(method, Cast(cast.main)))
+            held = self._exclusively(id, case, Lineup(method, Cast(cast.main)))
             self._shared[id] = asyncio.create_task(held)
         consultation = await self._shared[id]
         user.examples_usage += consultation.usage
         return consultation
 
+    async def _exclusively(self, id: str, case: Case, lineup: Lineup) -> Consultation:
+        # Locks are shared out among a few files, so that those do not pile up.
+        async with claimed(self.store.folder, [f"example-{id[:2]}"], quietly=True):
+            return await self.consult(id, case, lineup)
 
-def announce(casts: Iterable[Cast], token_cap: int) -> None:
-    for name in dict.fromkeys(m.name for cast in casts for m in cast.models if m.price is None):
-        log.warning(f"The price of {name} is unknown, so the cap is {token_cap:,} tokens.")
+
+def admit(casts: Iterable[Cast], token_cap: int) -> None:
+    """Refuse a model that cannot be called, and say of any other if its price is unknown."""
+    models = {model.name: model for cast in casts for model in cast.models}.values()
+    if lacks := next((model.lacks for model in models if model.lacks), None):
+        raise InputError(lacks)
+    for model in models:
+        if model.price is None:
+            log.warning(
+                f"The price of {model.name} is unknown, so the cap is {token_cap:,} tokens."
+            )
 
 
 def _opened(id: str, case: Case, lineup: Lineup) -> Consultation:
@@ -133,6 +158,6 @@ def _unplayed(cast: Cast, consultation: Consultation) -> list[str]:
 
 
 def _why_unanswered(consultation: Consultation) -> str:
-    failures = sorted({event.failure for event in consultation.events if event.failure})
+    failures = sorted(consultation.failures)
     cause = f"replies were {' or '.join(failures)}" if failures else "method gave no answer"
     return f"There is no decision because the {cause}: try again, or choose another model."

@@ -21,7 +21,15 @@ Shared = Callable[[Example, Method], Awaitable[Consultation]]
 
 
 class CaseSources:
-    def __init__(self, case: Case, lineup: Lineup, journal: Journal, shared: Shared) -> None:
+    def __init__(
+        self,
+        case: Case,
+        lineup: Lineup,
+        journal: Journal,
+        shared: Shared,
+        note: Callable[[str], None],
+    ) -> None:
+        self._note = note
         self._case, self._lineup, self._journal, self._shared = case, lineup, journal, shared
 
     async def passages(self) -> list[Passage]:
@@ -48,11 +56,22 @@ class CaseSources:
 
     async def examples(self, count: int, kind: ExampleKind) -> list[str]:
         if kind == "nearest":
-            return await self._nearest_solved(count)
-        chosen = self._others(self._lineup.examples, count)
+            texts = await self._nearest_solved(count)
+        else:
+            texts = await self._fixed(self._others(self._lineup.examples, count), kind)
+
+        async def as_first_shown() -> list[str]:
+            return texts
+
+        # A rationale that succeeds only on a resume must not change prompts that were paid for.
+        return list(await self._journal.looked_up(f"examples {count} {kind}", as_first_shown))
+
+    async def _fixed(self, chosen: list[Example], kind: ExampleKind) -> list[str]:
         if kind == "plain":
             return [prompts.worked_example(example, "") for example in chosen]
         written = await together(self._shared(e, rationales.explaining(e)) for e in chosen)
+        if not all(each.reason for each in written):
+            self._note("A solved example was shown without reasoning: the model wrote none.")
         return list(map(prompts.worked_example, chosen, (each.reason for each in written)))
 
     async def _nearest_solved(self, count: int) -> list[str]:
@@ -60,7 +79,10 @@ class CaseSources:
         neighbours, examples = self._lineup.neighbours, self._lineup.examples
         if not neighbours:
             raise InputError("Nearest examples need --train, and examples_are_nearest = True.")
+        from medcouncil.knowledge.words import nearly_same
+
         ranked = (examples[row] for row, _ in await neighbours.nearest(self._case.stem))
+        ranked = (each for each in ranked if not nearly_same(each.case.stem, self._case.stem))
         candidates = iter(self._others(ranked, CANDIDATES_FOR_EACH * count))
         solved: list[str] = []
         while batch := list(islice(candidates, count - len(solved))):

@@ -3,15 +3,18 @@
 Commands import the engine inside their bodies, so that `--help` is instant.
 """
 
+import re
 import sys
 
 import typer
 
 from medcouncil.cli.ask import ask
-from medcouncil.cli.evaluate import evaluate
+from medcouncil.cli.evaluate import evaluate, report, score, study
 from medcouncil.cli.history import list_, show
 from medcouncil.cli.knowledge import experience_app, index, learn
 from medcouncil.errors import InputError, MedcouncilError
+
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 app = typer.Typer(
     help="Put a medical question before a panel of language-model clinicians.",
@@ -23,6 +26,9 @@ app = typer.Typer(
 )
 app.command("ask")(ask)
 app.command("eval")(evaluate)
+app.command("study", context_settings={"ignore_unknown_options": True})(study)
+app.command("report")(report)
+app.command("score")(score)
 app.command("show")(show)
 app.command("list")(list_)
 app.command("index")(index)
@@ -32,6 +38,8 @@ app.add_typer(experience_app, name="experience")
 
 def main() -> None:
     try:
+        if any(UNDECODED.search(word) for word in sys.argv[1:]):
+            raise InputError("An argument is not in the terminal's encoding: retype or rename it.")
         app(prog_name="medcouncil")
     except MedcouncilError as error:
         from medcouncil.cli.terminal import complain

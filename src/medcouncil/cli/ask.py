@@ -14,7 +14,7 @@ def ask(
     context: Context,
     files: Annotated[
         list[Path] | None,
-        Argument(metavar="[FILE]...", help="Text files and images; - is standard input."),
+        Argument(metavar="FILE", help="Text files and images; - is standard input."),
     ] = None,
     question: Annotated[
         str | None,
@@ -46,7 +46,8 @@ def ask(
     from medcouncil.cli import terminal
     from medcouncil.cli.transcript import Transcript
     from medcouncil.cli.verdict import print_verdict
-    from medcouncil.evaluation.datasets import read_examples
+    from medcouncil.config import Options
+    from medcouncil.evaluation.data import read_examples
     from medcouncil.intake import IMAGE_SUFFIXES, read_case
     from medcouncil.intake.text import STANDARD_INPUT
 
@@ -68,7 +69,7 @@ def ask(
             examples=examples,
             store=not no_store,
             on_event=transcript.event,
-            **flags.options(context.params),
+            **flags.options(context.params, Options),
         )
     print_verdict(console, consultation)
     if json:

@@ -9,12 +9,16 @@ from medcouncil.cli import flags
 def evaluate(
     context: Context,
     datasets: Annotated[
-        list[Path],
-        Argument(metavar="DATASET...", help="A MedQA file, or a folder with test and train.jsonl."),
+        list[str],
+        Argument(metavar="DATASET", help="A name from `list datasets`, a file or a folder."),
     ],
     train: flags.Train = None,
     limit: flags.Limit = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Ask each case N times.")] = None,
     seed: Annotated[int, Option(metavar="N", help="Another seed shuffles and asks afresh.")] = 0,
+    shuffle_options: Annotated[
+        bool, Option("--shuffle-options", help="Give each repeat its own order of options.")
+    ] = False,
     method: Annotated[
         list[str] | None, Option(metavar="NAME", help=f"Repeat it to compare. {flags.METHOD_HELP}")
     ] = None,
@@ -29,36 +33,88 @@ def evaluate(
     corpus: flags.Corpus = None,
     experience: flags.Experience = None,
     embedding_model: flags.EmbeddingModel = None,
+    images: flags.Images = None,
+    no_images: flags.NoImages = False,
+    closed_only: Annotated[
+        bool, Option("--closed-only", help="Take only the questions with options.")
+    ] = False,
+    keep_follow_up: Annotated[
+        bool, Option("--keep-follow-up", help="Show Progn-VQA's outcomes, as its paper does.")
+    ] = False,
+    judge: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="A model to grade open answers.")
+    ] = None,
+    positive: flags.Positive = None,
     max_cost: flags.RunCost = None,
     caps: flags.Caps = None,
     concurrency: flags.Concurrency = None,
-    positive: Annotated[
-        str | None,
-        Option(metavar="LABEL", help="The class of precision and recall.  [default: their mean]"),
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or local:N for N workers.")
     ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate calls and cost.")] = False,
+    out: flags.Out = None,
     json: flags.Json = False,
+    study: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Score methods and models on labelled questions. The same command again resumes."""
     from medcouncil.cli import scores, terminal
     from medcouncil.cli.progress import RESUMABLE, cases_bar
     from medcouncil.evaluation import runner
+    from medcouncil.evaluation.reports import checked_target
 
-    with terminal.running(RESUMABLE), cases_bar() as on_progress:
-        evaluation = runner.evaluate(
-            datasets,
-            method,
-            model,
-            train=train,
-            limit=limit,
-            seed=seed,
-            positive=positive,
-            on_progress=on_progress,
-            **flags.options(context.params),
-        )
-    if json:
-        terminal.print_json(evaluation.model_dump(mode="json"))
-    else:
-        scores.print_evaluation(evaluation)
+    options = flags.options(context.params, runner.GridOptions)
+    if out:
+        checked_target(out, train, *datasets)
+    with terminal.running(RESUMABLE), cases_bar() as bar:
+        if dry_run:
+            return scores.print_estimates(runner.estimate(datasets, method, model, **options), json)
+        evaluation = runner.evaluate(datasets, method, model, on_progress=bar, **options)
     if evaluation.stopped:
         terminal.complain(evaluation.stopped)
-        raise Exit(1)
+    scores.deliver(evaluation, json, out)
+    raise Exit(0 if evaluation.complete else 1)
+
+
+def study(
+    context: Context,
+    arguments: Annotated[
+        list[str], Argument(metavar="NAME DATASET", help="A name from `list studies`, then data.")
+    ],
+) -> None:
+    """Run one of the papers' experiments. It takes the flags of eval."""
+    root = context.find_root()
+    root.command.main(["eval", "--study", *arguments], root.info_name)
+
+
+def report(
+    runs: Annotated[list[str], Argument(metavar="RUN", help="An id from `list`, or its start.")],
+    out: flags.Out = None,
+    json: flags.Json = False,
+) -> None:
+    """Show or write the tables and figures of runs. It calls no model."""
+    from medcouncil.cli import scores, terminal
+    from medcouncil.evaluation.history import read_runs
+    from medcouncil.evaluation.reports import checked_target
+
+    if out:
+        checked_target(out)
+    evaluation = read_runs(*runs)
+    if evaluation.stopped:
+        terminal.complain(evaluation.stopped)
+    scores.deliver(evaluation, json, out)
+
+
+def score(
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Rows of label and response.")],
+    positive: flags.Positive = None,
+    out: flags.Out = None,
+    json: flags.Json = False,
+) -> None:
+    """Grade answers that any program saved. It calls no model."""
+    from medcouncil.cli import scores
+    from medcouncil.evaluation import saved
+    from medcouncil.evaluation.reports import checked_target
+
+    if out:
+        checked_target(out, *files)
+    scores.deliver(saved.score(*files, positive=positive), json, out)

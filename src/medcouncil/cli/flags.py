@@ -1,12 +1,10 @@
 """Flags that several commands share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
-
-if TYPE_CHECKING:
-    from medcouncil.config import Options
 
 METHOD_HELP = "A name from `list methods`, or FILE.py:NAME.  [default: mdagents]"
 MODEL_HELP = "local:NAME, openai:NAME or ollama:NAME.  [default: local:qwen3-4b]"
@@ -47,13 +45,23 @@ Train = Annotated[
 ]
 Limit = Annotated[int | None, Option(metavar="N", help="Take the first N of a seeded shuffle.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document; progress goes to stderr.")]
+Positive = Annotated[
+    str | None,
+    Option(metavar="LABEL", help="The class of precision and recall.  [default: their mean]"),
+]
+Images = Annotated[
+    str | None, Option(metavar="FOLDER", help="Where the images are.  [default: beside the data]")
+]
+NoImages = Annotated[bool, Option("--no-images", help="Ask without the images, and say so.")]
+Out = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Write .html, .md, .tex, .csv, .jsonl, .json, .png, .svg or .pdf."),
+]
 
 
-def options(given: Mapping[str, Any]) -> "Options":
-    """Those of a command's flags that the Python API takes under the same name."""
-    from medcouncil.config import Options
+def options(given: Mapping[str, Any], kind: type) -> dict[str, Any]:
+    """Those of a command's flags that the Python API's `kind` of options has under that name."""
     from medcouncil.settings import assignments
 
-    shared = {name: given[name] for name in Options.__annotations__ if name in given}
-    tables = {k: assignments(v) for k, v in shared.items() if isinstance(v, list | tuple)}
-    return cast(Options, shared | tables)
+    shared = {name: given[name] for name in kind.__annotations__ if name in given}
+    return shared | {k: assignments(v) for k, v in shared.items() if isinstance(v, list | tuple)}

@@ -13,27 +13,29 @@ def show(
     json: flags.Json = False,
 ) -> None:
     """Replay a consultation, or show a run with its cases."""
-    from medcouncil.cli import scores, terminal
+    from medcouncil.cli import terminal
     from medcouncil.cli.transcript import Transcript
-    from medcouncil.evaluation.results import Evaluation
     from medcouncil.store import Store, home
 
     with Store(home()) as store:
-        id = store.complete_id(id)
-        consultation, run = store.consultation(id), store.run(id)
+        consultation = store.consultation(store.complete_id(id))
     if consultation and json:
         terminal.print_json(consultation.to_json())
     elif consultation:
         Transcript(terminal.output, prompts).replay(consultation)
-    elif run and json:
-        terminal.print_json(Evaluation.model_validate_json(run).model_dump(mode="json"))
-    elif run:
-        scores.print_run(Evaluation.model_validate_json(run))
+    else:
+        from medcouncil.cli import scores
+        from medcouncil.evaluation.history import read_runs
+
+        run = read_runs(id)
+        if not json:
+            scores.print_cases(run)
+        scores.deliver(run, json, None)
 
 
 def list_(
     what: Annotated[
-        Literal["runs", "methods", "datasets", "corpora", "experience"], Argument()
+        Literal["runs", "methods", "datasets", "studies", "corpora", "experience"], Argument()
     ] = "runs",
     search: Annotated[
         str, Option(metavar="TEXT", help="Only the runs and cases that hold this text.")
@@ -41,7 +43,7 @@ def list_(
     limit: Annotated[int, Option(metavar="N", min=1, help="The most runs to show.")] = 20,
     json: flags.Json = False,
 ) -> None:
-    """List consultations and runs (newest first), methods, data sets, corpora or experience."""
+    """List consultations and runs, newest first, or what else there is to choose from."""
     from medcouncil.cli import listings, terminal
 
     rows = listings.runs(search, limit) if what == "runs" else getattr(listings, what)()

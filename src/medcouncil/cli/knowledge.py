@@ -23,7 +23,7 @@ def index(
     from medcouncil import api
     from medcouncil.cli import terminal
     from medcouncil.cli.progress import passages_bar
-    from medcouncil.cli.terminal import plural
+    from medcouncil.wording import plural
 
     interrupted = "Interrupted: the corpus is as it was, and the same command goes on from here."
     with terminal.running(interrupted), passages_bar() as bar:
@@ -53,6 +53,8 @@ def learn(
     roles: flags.Roles = None,
     corpus: flags.Corpus = None,
     embedding_model: flags.EmbeddingModel = None,
+    images: flags.Images = None,
+    no_images: flags.NoImages = False,
     max_cost: flags.RunCost = None,
     caps: flags.Caps = None,
     concurrency: flags.Concurrency = None,
@@ -62,10 +64,11 @@ def learn(
     from medcouncil.cli import terminal
     from medcouncil.cli.progress import RESUMABLE, cases_bar
     from medcouncil.evaluation import learning
+    from medcouncil.wording import bill
 
-    options = flags.options(context.params)
+    options = flags.options(context.params, learning.LearnOptions)
     with terminal.running(RESUMABLE), cases_bar() as bar:
-        done = learning.learn(dataset, model, limit=limit, seed=seed, on_progress=bar, **options)
+        done = learning.learn(dataset, model, limit=limit, on_progress=bar, **options)
     if json:
         terminal.print_json(done.model_dump(mode="json"))
     else:
@@ -74,7 +77,7 @@ def learn(
             f"Filed {done.filed:,} of {done.cases:,} cases; {known:,} were there before.\n"
             f"The store is {done.experience}: "
             f"{done.correct_kb:,} in CorrectKB, {done.chain_kb:,} in ChainKB.\n"
-            f"{terminal.bill(done.usage)}"
+            f"{bill(done.usage)}"
         )
     if done.stopped:
         terminal.complain(done.stopped)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from rich.padding import Padding
 
 from medcouncil.cli.terminal import output, table, text
+from medcouncil.consultation import Consultation
 from medcouncil.evaluation.results import Evaluation
 from medcouncil.store import Store, home
 
@@ -17,7 +18,7 @@ Rows = list[dict[str, Any]]
 def runs(search: str, limit: int) -> Rows:
     with Store(home()) as store:
         consultations = store.asked(search, limit)
-        evaluations = map(Evaluation.model_validate_json, store.runs(search, limit))
+        evaluations = map(Evaluation.model_validate_json, store.runs.newest(search, limit))
     rows = [
         {
             "id": each.id,
@@ -26,12 +27,19 @@ def runs(search: str, limit: int) -> Rows:
             "method": each.method,
             "model": each.model,
             "subject": each.case.question,
-            "outcome": each.case.spell_out(each.answer) if each.answer else each.stop_reason,
+            "outcome": _outcome(each),
         }
         for each in consultations
     ]
     rows += map(_run_row, evaluations)
     return sorted(rows, key=lambda row: row["created"], reverse=True)[:limit]
+
+
+def _outcome(held: Consultation) -> str:
+    unsafe = (
+        "Unsafe, says the review: " if held.safety and held.safety.verdict == "withhold" else ""
+    )
+    return unsafe + held.case.spell_out(held.answer) if held.answer else held.stop_reason
 
 
 def _run_row(evaluation: Evaluation) -> dict[str, str]:
@@ -112,8 +120,16 @@ def _print_settings(settings: dict[str, dict[str, Any]]) -> None:
 
 
 def datasets() -> Rows:
-    layout = "a JSON Lines file with question, options and answer_idx"
-    return [{"name": "MedQA", "layout": f"{layout}, or a folder with test.jsonl and train.jsonl"}]
+    from medcouncil.evaluation.data.public import ELSEWHERE, PUBLIC
+
+    rows = [{"name": name, "source": f"{each.credit}; downloaded"} for name, each in PUBLIC.items()]
+    return rows + [{"name": name, "source": advice} for name, advice in ELSEWHERE.items()]
+
+
+def studies() -> Rows:
+    from medcouncil.evaluation.studies import all_studies
+
+    return [{"name": name, "question": study.title} for name, study in all_studies().items()]
 
 
 def corpora() -> Rows:

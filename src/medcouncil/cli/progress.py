@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
-from medcouncil.cli.terminal import dollars, errors, plural
+from medcouncil.cli.terminal import errors
 from medcouncil.evaluation.results import Progress
+from medcouncil.wording import dollars, plural
 
 RESUMABLE = "Interrupted: the same command goes on from here."
 

@@ -1,69 +1,86 @@
 """An evaluation in the terminal."""
 
-from itertools import groupby
+from collections.abc import Sequence
+from pathlib import Path
 
 from medcouncil.cli import terminal
-from medcouncil.cli.terminal import output, plural, table, text
-from medcouncil.evaluation.results import Comparison, Evaluation, Result
+from medcouncil.cli.terminal import errors, output, table, text
+from medcouncil.evaluation.reports import write_report
+from medcouncil.evaluation.reports.tables import headline, sections
+from medcouncil.evaluation.results import Estimate, Evaluation
+from medcouncil.evaluation.scoring import by_arm
+from medcouncil.wording import RESEARCH_ONLY, bill, dollars
+
+
+def deliver(evaluation: Evaluation, json: bool, out: Path | None) -> None:
+    if json:
+        terminal.print_json(evaluation.to_json())
+    else:
+        print_evaluation(evaluation)
+    for path in write_report(evaluation, out) if out else ():
+        errors.print(text(f"Wrote {path}"), soft_wrap=True)
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
-    state = "" if evaluation.complete else " (incomplete)"
-    output.print(text(f"Run {evaluation.run}{state}", "bold"))
-    by_heading = sorted(evaluation.results, key=_heading)
-    for heading, group in groupby(by_heading, key=_heading):
-        results = list(group)
-        output.print(text(f"\n{heading}", "bold"))
-        headings = ["Method", "Correct", "Accuracy", "95% interval", "Unanswered"]
-        output.print(table(headings, map(_score_row, results)))
+    output.print(text(headline(evaluation), "bold"))
+    for section in sections(evaluation):
         output.line()
-        for result in results:
-            pace = f"; {result.seconds_per_case:.1f} s a case" if result.n else ""
-            drew_on = terminal.knowledge(result.knowledge)
-            output.print(text(f"{result.method}: {terminal.bill(result.usage)}{pace}{drew_on}"))
-            for note, cases in result.notes.items():
-                output.print(text(f"  In {plural(cases, 'case')}: {note}", "yellow"))
-        if results[0].demonstration:
-            output.print(terminal.demonstration_warning(results[0].model))
-    for comparison in evaluation.comparisons:
-        output.print(text(f"\n{_verdict(comparison)}"))
-    footer = f"An unanswered case counts as wrong. {terminal.RESEARCH_ONLY}"
-    output.print(text(f"\n{footer}", "dim"))
+        output.rule(text(section.title, "bold"), align="left", style="dim")
+        for each in section.tables:
+            output.print(text(f"\n{each.title}", "bold"))
+            output.print(table(each.headings, each.rows))
+            if each.notes:
+                output.print(text(" ".join(each.notes), "dim"))
+        if section.warnings:
+            output.print(text("\n" + "\n".join(section.warnings), "yellow"))
+    if evaluation.usage.calls:
+        output.print(f"\nIn all: {bill(evaluation.usage)}")
+    output.print(text(RESEARCH_ONLY, "dim"))
 
 
-def print_run(evaluation: Evaluation) -> None:
-    """Each case with the id of its transcript, then the results. Plain lines suit grep."""
-    for key, cases in groupby(evaluation.cases, key=lambda c: (c.method, c.model, c.dataset)):
-        output.print(text("{} on {}, {}".format(*key), "bold"))
-        for case in sorted(cases, key=lambda case: case.id):
+def print_cases(evaluation: Evaluation) -> None:
+    """Each with the id of its transcript. Plain lines suit grep, and are quick."""
+    for (dataset, method, model), cases in by_arm(evaluation.cases).items():
+        output.print(text(f"{method} on {model}, {dataset}", "bold"))
+        for case in cases:
             mark = "right" if case.correct else "wrong" if case.answer else "unanswered"
             answers = f"answer {case.answer or '-'}  label {case.label}"
-            print(f"  {case.consultation}  question {case.id:<5} {answers}  {mark}")
+            line = f"  {case.consultation or ''}  question {case.id:<5} {answers}  {mark}"
+            print(text(line).plain.replace("\n", " "))
         output.line()
-    print_evaluation(evaluation)
-    if evaluation.stopped:
-        output.print(text(evaluation.stopped, "red"))
 
 
-def _heading(result: Result) -> str:
-    return f"{result.dataset} on {result.model}"
+def print_estimates(estimates: Sequence[Estimate], json: bool) -> None:
+    totals = {name: _total(estimates, name) for name in ("calls", "tokens", "cost_usd")}
+    if json:
+        results = [estimate.model_dump() for estimate in estimates]
+        terminal.print_json({"dry_run": True, "results": results, **totals})
+        return
 
+    def span(ends: Sequence[float] | None, money: bool = False) -> str:
+        spelled = (dollars(end) if money else f"{end:,}" for end in ends or ())
+        return " to ".join(dict.fromkeys(spelled)) or "unknown"
 
-def _score_row(result: Result) -> list[object]:
-    unfinished = f" (of {result.planned})" if result.n < result.planned else ""
-    return [
-        result.method,
-        f"{result.correct}/{result.n}{unfinished}",
-        "-" if result.accuracy is None else f"{result.accuracy:.1%}",
-        "{:.1%} to {:.1%}".format(*result.ci) if result.ci else "-",
-        result.unanswered,
+    rows = [
+        (
+            f"{e.method} on {e.model}, {e.dataset}",
+            e.n,
+            span(e.calls),
+            span(e.tokens),
+            span(e.cost_usd, True),
+        )
+        for e in estimates
     ]
-
-
-def _verdict(comparison: Comparison) -> str:
-    difference, low, high = (100 * x for x in (comparison.difference, *comparison.ci))
-    noise = " That is within noise." if comparison.p >= 0.05 else ""
-    return (
-        f"{comparison.a} against {comparison.b}, {comparison.dataset}: {difference:+.1f} points "
-        f"({low:+.1f} to {high:+.1f}), p = {comparison.p:.2g}.{noise}"
+    in_all = (span(totals["calls"]), span(totals["tokens"]), span(totals["cost_usd"], True))
+    rows.append(("In all", sum(e.n for e in estimates), *in_all))
+    output.print(table(["Estimate", "Cases to do", "Calls", "Tokens", "Cost"], rows))
+    note = (
+        "From panels that always agree to panels that never do. Thinking, repairs, solved examples "
+        "and the grouping and judging of open answers come on top. No model was called."
     )
+    output.print(text(note, "dim"))
+
+
+def _total(estimates: Sequence[Estimate], name: str) -> list[float] | None:
+    spans = [getattr(estimate, name) for estimate in estimates]
+    return None if None in spans else [sum(ends) for ends in zip(*spans, strict=True)]

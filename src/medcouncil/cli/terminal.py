@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,11 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from medcouncil.errors import MedcouncilError
-from medcouncil.usage import Usage
-
-# Control characters can drive a terminal, and bidirectional overrides can reorder what is read.
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-RESEARCH_ONLY = "For research and teaching; not a medical device."
+from medcouncil.wording import printable
 
 if isinstance(sys.stdout, TextIOWrapper):
     sys.stdout.reconfigure(errors="replace")  # A legacy code page must not end a paid run.
@@ -28,7 +23,7 @@ errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def text(content: object, style: str = "") -> Text:
-    return Text.assemble((CONTROLS.sub("\ufffd", str(content)), style))
+    return Text.assemble((printable(content), style))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
@@ -48,28 +43,8 @@ def complain(sentence: str) -> None:
     errors.print(text(sentence, "red"), soft_wrap=True)
 
 
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def bill(usage: Usage) -> str:
-    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    tokens = f"{usage.prompt_tokens:,} tokens in{cached}, {usage.completion_tokens:,} out"
-    return f"{plural(usage.calls, 'call')}; {tokens}; cost {dollars(usage.cost_usd)}"
-
-
 def knowledge(states: Mapping[str, str]) -> str:
     return "".join(f"; {name.replace('_', ' ')} {state}" for name, state in states.items())
-
-
-def demonstration_warning(model: str) -> Text:
-    return text(f"{model} is a demonstration model: its medicine is poor.", "yellow")
 
 
 class _Notices(logging.Handler):

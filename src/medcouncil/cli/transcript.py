@@ -14,10 +14,11 @@ from rich.tree import Tree
 
 from medcouncil.case import Case
 from medcouncil.cli import terminal
-from medcouncil.cli.terminal import plural, text
+from medcouncil.cli.terminal import text
 from medcouncil.cli.verdict import print_verdict
 from medcouncil.consultation import Agent, Consultation, Event, Tally
 from medcouncil.usage import NOTHING
+from medcouncil.wording import bill, plural
 
 QUESTION_SHOWN = 600
 HEADINGS = {
@@ -75,7 +76,7 @@ class Transcript:
             self._console.print(self._drawn(consultation, event))
         if self._is_live and self._console.is_terminal:
             so_far = sum((event.usage for event in consultation.events), NOTHING)
-            self._status.update(text(f"Consulting: {terminal.bill(so_far)}", "dim"))
+            self._status.update(text(f"Consulting: {bill(so_far)}", "dim"))
             self._status.start()
 
     def _opening(self, consultation: Consultation) -> Group:

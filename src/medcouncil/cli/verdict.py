@@ -6,9 +6,9 @@ from rich.console import Console, Group
 from rich.panel import Panel
 from rich.text import Text
 
-from medcouncil.cli import terminal
 from medcouncil.cli.terminal import text
 from medcouncil.consultation import Consultation, SafetyReview
+from medcouncil.wording import DEMONSTRATION, RESEARCH_ONLY, bill
 
 STOPS = {
     "consensus": "The panel reached consensus.",
@@ -25,12 +25,12 @@ def print_verdict(console: Console, consultation: Consultation) -> None:
     if lines := list(_decision(consultation)):
         title = "Decision" if consultation.answer else "No decision"
         console.print(Panel(Group(*lines), title=title, title_align="left"))
-    console.print(f"{terminal.bill(consultation.usage)}; {consultation.seconds:.1f} s")
+    console.print(f"{bill(consultation.usage)}; {consultation.seconds:.1f} s")
     if consultation.examples_usage.calls:
-        console.print(f"Its examples, paid for once: {terminal.bill(consultation.examples_usage)}")
+        console.print(f"Its examples, paid for once: {bill(consultation.examples_usage)}")
     if consultation.demonstration:
-        console.print(terminal.demonstration_warning(consultation.model))
-    console.print(text(terminal.RESEARCH_ONLY, "dim"))
+        console.print(text(DEMONSTRATION.format(consultation.model), "yellow"))
+    console.print(text(RESEARCH_ONLY, "dim"))
 
 
 def _decision(consultation: Consultation) -> Iterator[Text]:

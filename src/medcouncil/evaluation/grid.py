@@ -3,10 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 from medcouncil.digest import digest
 from medcouncil.errors import InputError
-from medcouncil.evaluation.datasets import Dataset, Item
+from medcouncil.evaluation.data import Dataset
+from medcouncil.evaluation.data.items import Item
+from medcouncil.evaluation.grading import BY_LETTER, BY_MATCH, Classes
+from medcouncil.evaluation.results import Arm
 from medcouncil.knowledge.library import Library
 from medcouncil.lineup import Lineup, check
 from medcouncil.methods import Method
@@ -14,21 +18,44 @@ from medcouncil.models.cast import Cast
 
 
 @dataclass(frozen=True)
+class Design:
+    repeats: int
+    shuffle_options: bool
+    positive: str | None
+    judge: Cast | None
+
+
+class Trial(NamedTuple):
+    """One asking of a question. Every cell of a data set has the same ones."""
+
+    item: Item
+    key: str
+    repeat: int
+
+
+@dataclass(frozen=True)
 class Cell:
-    dataset: Dataset
+    arm: Arm
     lineup: Lineup
-    items: dict[str, Item]
+    classes: Classes
+    trials: dict[str, Trial]
     """By consultation id. An id leaves out the rest of the run, so other runs reuse the case."""
 
     @property
     def id(self) -> str:
         """The same for runs that differ only in how many cases they take."""
-        return next(iter(self.items))
+        return next(iter(self.trials))
 
 
 async def plan(
-    datasets: list[Dataset], methods: list[Method], casts: list[Cast], seed: int, library: Library
+    datasets: list[Dataset],
+    methods: list[Method],
+    casts: list[Cast],
+    design: Design,
+    library: Library,
 ) -> list[Cell]:
+    if not 1 <= design.repeats <= 1000:
+        raise InputError(f"There cannot be {design.repeats} repeats: give 1 to 1000.")
     for kind, names in {
         "data set": [dataset.name for dataset in datasets],
         "method": [method.label for method in methods],
@@ -39,26 +66,60 @@ async def plan(
             raise InputError(f"The {kind} {name} is named twice: give each a name of its own.")
     for dataset, cast in product(datasets, casts):
         check_all(dataset, cast)
-    return [
-        _cell(dataset, await Lineup.of(method, cast, dataset.examples, library), seed)
-        for dataset, method, cast in product(datasets, methods, casts)
-    ]
+    cells = []
+    for dataset in datasets:
+        trials, classes = _trials(dataset, design), Classes(i.case.choices for i in dataset.items)
+        positive = classes.positive(design.positive, dataset.name)
+        for method, cast in product(methods, casts):
+            examples = dataset.examples if method.shows_examples else ()
+            lineup = await Lineup.of(method, cast, examples, library)
+            scope = digest(lineup.identity, dataset.reading.seed)
+            by_id = {digest(scope, t.item.fingerprint, t.key, t.repeat): t for t in trials}
+            cells.append(Cell(_arm(dataset, lineup, design, positive), lineup, classes, by_id))
+    return cells
 
 
 def check_all(dataset: Dataset, cast: Cast) -> None:
     for item in dataset.items:
         try:
-            check(item.case, cast)
+            check(item.case, cast, has_images=bool(item.pictures))
         except InputError as error:
-            raise InputError(f"{dataset.name}, question {item.number}: {error}") from None
+            raise InputError(f"{dataset.name}, question {item.id}: {error}") from None
 
 
-def _cell(dataset: Dataset, lineup: Lineup, seed: int) -> Cell:
-    scope = digest(lineup.identity, seed)
-    items: dict[str, Item] = {}
+def _trials(dataset: Dataset, design: Design) -> list[Trial]:
+    trials = []
     copies: Counter[str] = Counter()
     for item in dataset.items:
-        fingerprint = item.case.fingerprint
-        copies[fingerprint] += 1
-        items[digest(scope, fingerprint, copies[fingerprint])] = item
-    return Cell(dataset, lineup, items)
+        copies[item.fingerprint] += 1
+        key = digest(item.fingerprint, copies[item.fingerprint])
+        for repeat in range(1, design.repeats + 1):
+            seed = digest(dataset.reading.seed, key, repeat)
+            trials.append(
+                Trial(item.shuffled(seed) if design.shuffle_options else item, key, repeat)
+            )
+    return trials
+
+
+def _arm(dataset: Dataset, lineup: Lineup, design: Design, positive: str | None) -> Arm:
+    grading = BY_LETTER
+    if not all(item.case.options for item in dataset.items):
+        grading = f"open answers by the judge {design.judge.name}" if design.judge else BY_MATCH
+    return Arm(
+        dataset=dataset.name,
+        method=lineup.method.label,
+        model=lineup.cast.name,
+        kind=dataset.kind,
+        data_hash=dataset.hash,
+        data_notes=dataset.notes,
+        grading=grading,
+        positive=positive,
+        demonstration=lineup.cast.demonstration,
+        settings=lineup.method.settings.model_dump(mode="json"),
+        model_settings=lineup.cast.main.settings.model_dump(exclude_defaults=True),
+        knowledge=lineup.knowledge,
+        seed=dataset.reading.seed,
+        repeats=design.repeats,
+        shuffled_options=design.shuffle_options,
+        planned=len(dataset.items) * design.repeats,
+    )

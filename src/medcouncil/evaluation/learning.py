@@ -1,15 +1,16 @@
 """Consults on labelled cases with MDTeamGPT, and files each as experience."""
 
-from pathlib import Path
+import asyncio
 from typing import Unpack
 
 from medcouncil.blocking import blocking
 from medcouncil.config import Config, Options
 from medcouncil.digest import digest
 from medcouncil.errors import InputError
-from medcouncil.evaluation.datasets import File, Item, load_training
+from medcouncil.evaluation.data import File, load_training
+from medcouncil.evaluation.data.items import Item, Reading
 from medcouncil.evaluation.grid import check_all
-from medcouncil.evaluation.queue import OnProgress, claimed, work_through
+from medcouncil.evaluation.queue import OnProgress, work_through
 from medcouncil.evaluation.results import Learning, Progress
 from medcouncil.knowledge.entries import Entry
 from medcouncil.knowledge.library import Library
@@ -17,9 +18,16 @@ from medcouncil.knowledge.names import checked_name
 from medcouncil.lineup import Lineup
 from medcouncil.methods.mdteamgpt.review import reviewing
 from medcouncil.panel.budget import Budget
-from medcouncil.session import Session, announce
+from medcouncil.session import Session, admit
 from medcouncil.store import Store, home
+from medcouncil.store.locks import claimed
 from medcouncil.usage import NOTHING, Usage
+
+
+class LearnOptions(Options, total=False):
+    seed: int
+    images: File | None
+    no_images: bool
 
 
 async def alearn(
@@ -27,22 +35,21 @@ async def alearn(
     model: str | None = None,
     *,
     limit: int | None = None,
-    seed: int = 0,
     on_progress: OnProgress = lambda progress: None,
-    **options: Unpack[Options],
+    **options: Unpack[LearnOptions],
 ) -> Learning:
     """Fill an experience store. A case that it holds is passed over, so the same call resumes."""
-    config = Config(options)
+    config = Config(options, LearnOptions)
     (method,), (cast,) = config.methods(["mdteamgpt"]), config.casts([model] if model else [])
     caps = config.caps(max_cost_is="run_cost")
     name = checked_name(method.settings.model_dump()["experience"])
-    data = load_training(Path(dataset), limit, seed)
+    data = load_training(dataset, limit, Reading.of(options))
     check_all(data, cast)
 
     with Store(home()) as store:
-        async with claimed([digest("learn", name)]):
+        async with claimed(store.folder, [digest("learn", name)]):
             lineup = await Lineup.of(method, cast, (), Library(config.embedder, store, learns=True))
-            announce([cast], caps.run_tokens)
+            admit([cast], caps.run_tokens)
             session = Session(store, caps, Budget.of_run(caps), config.concurrency)
             return await Course(data.items, lineup, session).complete(on_progress)
 
@@ -55,8 +62,14 @@ class Course:
         if not lineup.experience:
             raise InputError("There is no store to learn into: give --experience a name.")
         self._lineup, self._session, self._experience = lineup, session, lineup.experience
-        self._items = {item.case.fingerprint: item for item in items}
-        self._scope = digest(lineup.method.identity, lineup.cast.identity, "learn")
+        self._problem: str | None = None
+        self._items = {item.fingerprint: item for item in items}
+        self._scope = digest(
+            lineup.method.identity,
+            lineup.cast.identity,
+            self._experience.name,
+            lineup.knowledge.get("corpus"),
+        )
 
     async def complete(self, report: OnProgress) -> Learning:
         session, cast = self._session, self._lineup.cast
@@ -67,9 +80,7 @@ class Course:
         stopped = await work_through(jobs, self._learn, session, [cast], progress, report)
         unfiled = len(self._unfiled())
         if unfiled and not stopped:
-            stopped = (
-                f"{unfiled} case(s) gave no usable replies: the same command tries them again."
-            )
+            stopped = f"{unfiled} case(s) could not be filed. {self._problem}"
         kbs = [entry.kb for entry in self._experience.entries]
         return Learning(
             experience=self._experience.state,
@@ -85,20 +96,23 @@ class Course:
 
     async def _learn(self, item: Item) -> Usage:
         session, (id, review_id) = self._session, self._ids(item)
-        await session.consult(id, item.case, self._lineup)
+        case = await asyncio.to_thread(item.whole)
+        await session.consult(id, case, self._lineup)
         held = session.store.consultation(id)
         assert held
         if held.answer is None:
+            self._problem = held.problem
             return held.usage
         reviewer = Lineup(reviewing(held, item.label), self._lineup.cast)
-        review = await session.consult(review_id, item.case, reviewer)
+        review = await session.consult(review_id, case, reviewer)
         if entry := review.details.get("entry"):
-            await self._experience.file([Entry(**entry)], consultation=id)
+            await self._experience.file([Entry(**entry, key=item.fingerprint)], consultation=id)
+        self._problem = review.problem or self._problem
         return held.usage + review.usage
 
     def _ids(self, item: Item) -> tuple[str, str]:
         """Of the case's consultation, and of its review."""
-        id = digest(self._scope, item.case.fingerprint)
+        id = digest(self._scope, item.fingerprint)
         return id, digest(id, item.label)
 
     def _unfiled(self) -> list[Item]:

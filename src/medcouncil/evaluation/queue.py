@@ -1,24 +1,17 @@
 """Works through many cases at once, to their end or to a clean stop."""
 
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
-
-from filelock import AsyncFileLock, Timeout
 
 from medcouncil.errors import ModelError, RunCapError
 from medcouncil.evaluation.results import Progress
 from medcouncil.models.cast import Cast, running
 from medcouncil.panel.calls import together
 from medcouncil.session import Session
-from medcouncil.store import home
 from medcouncil.usage import Usage
 
 Job = TypeVar("Job")
 OnProgress = Callable[[Progress], None]
-
-log = logging.getLogger("medcouncil")
 
 
 async def work_through(
@@ -54,20 +47,3 @@ async def work_through(
     if error and not isinstance(error, RunCapError | ModelError):
         raise error
     return str(error) if error else None
-
-
-@asynccontextmanager
-async def claimed(names: Iterable[str]) -> AsyncIterator[None]:
-    """Two processes that worked on the same cases would pay for them twice."""
-    (home() / "locks").mkdir(mode=0o700, exist_ok=True)
-    async with AsyncExitStack() as held:
-        for name in sorted(set(names)):
-            lock = AsyncFileLock(home() / "locks" / name, mode=0o600)
-            try:
-                await held.enter_async_context(await lock.acquire(blocking=False))
-            except Timeout:
-                log.warning(
-                    "Another run is working on these cases; this one waits for its results."
-                )
-                await held.enter_async_context(lock)
-        yield

@@ -1,9 +1,10 @@
 """What an evaluation found. These are the shapes that `eval --json` prints."""
 
 from datetime import datetime
+from importlib.metadata import version
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from medcouncil.usage import NOTHING, Usage
 
@@ -15,41 +16,116 @@ class Progress(BaseModel):
     """Of the cases that are done."""
 
 
+class Wording(BaseModel):
+    """A case's text. A run leaves it with the consultation; scored answers have only this."""
+
+    question: str = ""
+    options: dict[str, str] = {}
+    response: str = ""
+
+
 class CaseResult(BaseModel):
+    """One case under one method and model, in one repeat. Every figure is worked out from these."""
+
     dataset: str
     method: str
     model: str
-    id: int
-    """The question's place in its file."""
-    consultation: str
+    id: str
+    repeat: int = 1
+    key: str
+    """The same wherever this question is asked, in whichever order of options."""
+    consultation: str | None = None
+    wording: Wording | None = None
+    modality: str = "text"
+
     answer: str | None
     label: str
     correct: bool
+    classes: tuple[str, str | None] | None = None
+    """The label and the answer as classes, if the question has options."""
     stop_reason: str
+    agreement: float | None = None
+    confidence: float | None = None
+    referred: bool = False
+
+    opening_correct: bool | None = None
+    """Whether the first vote was right. None for a method that takes no vote."""
+    minority_correct: bool = False
+    """The last vote's winner was wrong, and some of its votes were right."""
+    entropy: list[float] = []
+    specialties: list[str] = []
+    failures: dict[str, int] = {}
+    details: dict[str, Any] = {}
+    notes: list[str] = []
+    usage: Usage = NOTHING
+    seconds: float | None = None
 
 
-class Result(BaseModel):
-    """One method on one model and one data set. Scores are None until a case has ended."""
+class Arm(BaseModel):
+    """One method on one model and one data set, as it was set up."""
 
     dataset: str
     method: str
     model: str
-    demonstration: bool
-    settings: dict[str, Any]
-    knowledge: dict[str, str]
-    """The frozen state of the corpus and of the experience store."""
+    kind: str = ""
+    data_hash: str
+    data_notes: list[str] = []
+    grading: str
+    positive: str | None = None
+    demonstration: bool = False
+    settings: dict[str, Any] = {}
+    model_settings: dict[str, Any] = {}
+    knowledge: dict[str, str] = {}
+    seed: int = 0
+    repeats: int = 1
+    shuffled_options: bool = False
     planned: int
+    usage: Usage = NOTHING
+    """With its solved examples and its unfinished cases, and without the judge."""
+
+    @property
+    def name(self) -> tuple[str, str, str]:
+        return self.dataset, self.method, self.model
+
+
+class Discussion(BaseModel):
+    """What became of the opening votes."""
+
     n: int
+    opening_accuracy: float
+    final_accuracy: float
+    right_to_wrong: int
+    wrong_to_right: int
+    p: float
+    minorities_overruled: int
+    entropy: list[float]
+    """The mean at each vote, in bits. A panel that has stopped keeps its last value."""
+    entropy_by_modality: dict[str, list[float]]
+    triage: dict[str, float]
+    experts_per_case: float | None
+    specialties: dict[str, int]
+
+
+class Result(Arm):
+    """Scores are None until a case has ended. `n` counts each repeat of a case."""
+
+    n: int
+    cases: int
     correct: int
     unanswered: int
     accuracy: float | None = None
     ci: tuple[float, float] | None = None
+    majority_baseline: float | None = None
     precision: float | None = None
     recall: float | None = None
     specificity: float | None = None
     f1: float | None = None
-    usage: Usage
+    confusion: dict[str, dict[str, int]] = {}
+    """By label, and then by answer. No answer is the empty text."""
     seconds_per_case: float | None = None
+    discussion: Discussion | None = None
+    unanswered_by_cause: dict[str, int]
+    unusable_replies: dict[str, int]
     notes: dict[str, int]
     """What the consultations noted or were ended by, and in how many cases."""
 
@@ -64,19 +140,41 @@ class Comparison(BaseModel):
     difference: float
     ci: tuple[float, float]
     p: float
+    p_holm: float
+    within_noise: bool
 
 
 class Evaluation(BaseModel):
     run: str
     created: datetime
-    seed: int
+    version: str = Field(default_factory=lambda: version("medcouncil"))
+    study: str | None = None
     complete: bool
     stopped: str | None
     """Why the run is incomplete, and how to go on."""
     usage: Usage
+    """Of everything, the judge included."""
     results: list[Result]
     comparisons: list[Comparison]
     cases: list[CaseResult] = []
+
+    def to_json(self) -> dict[str, Any]:
+        brief = {"dataset", "method", "model", "id", "repeat", "consultation", "answer", "label"}
+        cases = [c.model_dump(include=brief | {"correct", "stop_reason"}) for c in self.cases]
+        return self.model_dump(mode="json", exclude={"cases"}) | {"cases": cases}
+
+
+class Estimate(BaseModel):
+    """From a panel that always agrees to one that never does. None where that is not known."""
+
+    dataset: str
+    method: str
+    model: str
+    n: int
+    """The cases that are still to do."""
+    calls: tuple[int, int] | None
+    tokens: tuple[int, int] | None
+    cost_usd: tuple[float, float] | None
 
 
 class Learning(BaseModel):

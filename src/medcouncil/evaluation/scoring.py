@@ -1,124 +1,152 @@
-"""From stored consultations and labels to results. No model is called here."""
+"""From graded cases to results and comparisons. No model is called here."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from medcouncil.errors import InputError
 from medcouncil.evaluation import statistics
-from medcouncil.evaluation.datasets import Dataset
-from medcouncil.evaluation.grid import Cell
-from medcouncil.evaluation.results import CaseResult, Comparison, Result
-from medcouncil.panel.reading import plain
-from medcouncil.store import Store
+from medcouncil.evaluation.results import (
+    Arm,
+    CaseResult,
+    Comparison,
+    Discussion,
+    Evaluation,
+    Result,
+)
 from medcouncil.usage import NOTHING, Usage
 
-NOT_ENDED = ("unfinished", "interrupted")
+Cases = Sequence[CaseResult]
+
+SPECIALTIES_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class Scored:
-    result: Result
-    cases: list[CaseResult]
-    spent: dict[str, Usage]
-    """By consultation: finished or not, and those that wrote the solved examples."""
+def assess(
+    run: str, arms: Sequence[Arm], cases: Cases, stopped: str | None, usage: Usage, **more: Any
+) -> Evaluation:
+    grouped = by_arm(sorted(cases, key=lambda case: (len(case.id), case.id, case.repeat)))
+    return Evaluation(
+        **{"created": datetime.now(UTC), **more},
+        run=run,
+        complete=stopped is None,
+        stopped=stopped,
+        usage=usage,
+        results=[_result(arm, grouped[arm.name]) for arm in arms],
+        comparisons=_comparisons(arms, grouped),
+        cases=[case for arm in arms for case in grouped[arm.name]],
+    )
 
 
-def score(cell: Cell, store: Store, positive: str | None) -> Scored:
-    names: dict[str, Any] = {
-        "dataset": cell.dataset.name,
-        "method": cell.lineup.method.label,
-        "model": cell.lineup.cast.name,
-    }
-    cases, seconds = [], []
-    spent: dict[str, Usage] = {}
-    notes: Counter[str] = Counter()
-    for id, item in cell.items.items():
-        if not (consultation := store.summary(id)):
-            continue
-        for owner in {id, *consultation.examples} - spent.keys():
-            spent[owner] = cell.lineup.cast.total(store.usage(owner))
-        if consultation.stop_reason in NOT_ENDED:
-            continue
-        seconds.append(consultation.seconds)
-        notes.update({*consultation.notes, *filter(None, [consultation.problem])})
-        cases.append(
-            CaseResult(
-                **names,
-                id=item.number,
-                consultation=id,
-                answer=consultation.answer,
-                label=item.label,
-                correct=plain(consultation.answer or "") == plain(item.label),
-                stop_reason=consultation.stop_reason,
-            )
-        )
-    result = Result(
-        **names,
-        demonstration=cell.lineup.cast.demonstration,
-        settings=cell.lineup.method.settings.model_dump(mode="json"),
-        knowledge=cell.lineup.knowledge,
-        planned=len(cell.items),
+def by_arm(cases: Cases) -> dict[tuple[str, str, str], list[CaseResult]]:
+    grouped = defaultdict(list)
+    for case in cases:
+        grouped[case.dataset, case.method, case.model].append(case)
+    return grouped
+
+
+def arm_title(arm: Arm, among: Sequence[Arm]) -> str:
+    """Its model is named only where that tells it from others."""
+    one_model = len({each.model for each in among}) == 1
+    return arm.method if one_model else f"{arm.method} on {arm.model}"
+
+
+def _result(arm: Arm, cases: Cases) -> Result:
+    seconds = [case.seconds for case in cases if case.seconds is not None]
+    own = {name: getattr(arm, name) for name in Arm.model_fields}
+    if arm.usage.calls < sum(case.usage.calls for case in cases):  # Its process was killed.
+        own["usage"] = sum((case.usage for case in cases), NOTHING)
+    return Result(
+        **own,
         n=len(cases),
+        cases=len({case.key for case in cases}),
         correct=sum(case.correct for case in cases),
         unanswered=sum(case.answer is None for case in cases),
-        usage=sum(spent.values(), NOTHING),
-        seconds_per_case=fmean(seconds) if cases else None,
-        notes=dict(sorted(notes.items())),
-        **(_scores(cases, positive) if cases else {}),
+        seconds_per_case=fmean(seconds) if seconds else None,
+        discussion=_discussion([case for case in cases if case.opening_correct is not None], cases),
+        unanswered_by_cause=Counter(case.stop_reason for case in cases if case.answer is None),
+        unusable_replies=Counter(kind for c in cases for kind in Counter(c.failures).elements()),
+        notes=dict(sorted(Counter(note for case in cases for note in case.notes).items())),
+        **(_scores(cases, arm.positive) if cases else {}),
     )
-    return Scored(result, cases, spent)
 
 
-def compare(scored: list[Scored]) -> list[Comparison]:
-    one_model = len({each.result.model for each in scored}) == 1
-
-    def name(result: Result) -> str:
-        return result.method if one_model else f"{result.method} on {result.model}"
-
-    comparisons = []
-    for a, b in combinations(scored, 2):
-        theirs = {case.id: case.correct for case in b.cases}
-        pairs = Counter((case.correct, theirs[case.id]) for case in a.cases if case.id in theirs)
-        if a.result.dataset == b.result.dataset and (n := pairs.total()):
-            only_a, only_b = pairs[True, False], pairs[False, True]
-            comparisons.append(
-                Comparison(
-                    dataset=a.result.dataset,
-                    a=name(a.result),
-                    b=name(b.result),
-                    n=n,
-                    difference=(only_a - only_b) / n,
-                    ci=statistics.paired_interval(only_a, only_b, n),
-                    p=statistics.mcnemar_p(only_a, only_b),
-                )
-            )
-    return comparisons
-
-
-def positive_letter(dataset: Dataset, positive: str | None) -> str | None:
-    """The class that `--positive` names, by its letter or by a text that always has one letter."""
-    if positive is None:
-        return None
-    choices = {pair for item in dataset.items for pair in item.case.choices.items()}
-    letters = {letter for letter, _ in choices if letter == positive.upper()}
-    letters = letters or {letter for letter, text in choices if plain(text) == plain(positive)}
-    if len(letters) != 1:
-        raise InputError(
-            f"--positive {positive} names no single option of {dataset.name}: give its letter."
-        )
-    return letters.pop()
-
-
-def _scores(cases: list[CaseResult], positive: str | None) -> dict[str, Any]:
-    correct = sum(case.correct for case in cases)
+def _scores(cases: Cases, positive: str | None) -> dict[str, Any]:
+    pairs = Counter(case.classes for case in cases if case.classes)
+    labels = Counter(case.classes[0] if case.classes else case.label.casefold() for case in cases)
+    confusion: dict[str, dict[str, int]] = defaultdict(dict)
+    for (label, answer), count in pairs.items():
+        confusion[label][answer or ""] = count
     return {
-        "accuracy": correct / len(cases),
-        "ci": statistics.wilson_interval(correct, len(cases)),
-        **statistics.class_scores(
-            [(plain(case.label), case.answer and plain(case.answer)) for case in cases],
-            positive and plain(positive),
-        ),
+        "accuracy": fmean(case.correct for case in cases),
+        "ci": statistics.accuracy_interval(_sums((case.key, case.correct) for case in cases)),
+        "majority_baseline": max(labels.values()) / len(cases),
+        "confusion": {label: dict(sorted(confusion[label].items())) for label in sorted(confusion)},
+        **(statistics.class_scores(pairs, positive) if pairs else {}),
     }
+
+
+def _discussion(voted: Cases, cases: Cases) -> Discussion | None:
+    if not voted:
+        return None
+    changes = [(case.key, case.correct - bool(case.opening_correct)) for case in voted]
+    levels = Counter(case.details["complexity"] for case in cases if "complexity" in case.details)
+    experts = [case.details["experts"] for case in cases if "experts" in case.details]
+    called = Counter(role.strip().capitalize() for case in cases for role in case.specialties)
+    return Discussion(
+        n=len(voted),
+        opening_accuracy=fmean(bool(case.opening_correct) for case in voted),
+        final_accuracy=fmean(case.correct for case in voted),
+        right_to_wrong=sum(change < 0 for _, change in changes),
+        wrong_to_right=sum(change > 0 for _, change in changes),
+        p=statistics.mcnemar_p([total for total, _ in _sums(changes)]),
+        minorities_overruled=sum(case.minority_correct and not case.correct for case in voted),
+        entropy=_mean_entropy(voted),
+        entropy_by_modality={
+            modality: _mean_entropy([case for case in voted if case.modality == modality])
+            for modality in sorted({case.modality for case in voted if case.entropy})
+        },
+        triage={level: count / levels.total() for level, count in sorted(levels.items())},
+        experts_per_case=fmean(experts) if experts else None,
+        specialties=dict(sorted(called.items(), key=lambda c: (-c[1], c[0]))[:SPECIALTIES_SHOWN]),
+    )
+
+
+def _mean_entropy(cases: Cases) -> list[float]:
+    series = [case.entropy for case in cases if case.entropy]
+    votes = range(max(map(len, series), default=0))
+    return [fmean(each[min(vote, len(each) - 1)] for each in series) for vote in votes]
+
+
+def _comparisons(arms: Sequence[Arm], grouped: dict[Any, list[CaseResult]]) -> list[Comparison]:
+    outcomes = {name: {(c.key, c.repeat): c.correct for c in grouped[name]} for name in grouped}
+    found = []
+    for a, b in combinations(arms, 2):
+        ours, theirs = outcomes.get(a.name, {}), outcomes.get(b.name, {})
+        shared = [pair for pair in ours if pair in theirs] if a.dataset == b.dataset else []
+        if sums := _sums((pair[0], ours[pair] - theirs[pair]) for pair in shared):
+            found.append((a, b, sums, statistics.mcnemar_p([total for total, _ in sums])))
+    corrected = statistics.holm([p for *_, p in found])
+    return [
+        Comparison(
+            dataset=a.dataset,
+            a=arm_title(a, arms),
+            b=arm_title(b, arms),
+            n=len(sums),
+            difference=sum(total for total, _ in sums) / sum(count for _, count in sums),
+            ci=statistics.difference_interval(sums),
+            p=p,
+            p_holm=p_holm,
+            within_noise=p_holm >= 0.05,
+        )
+        for (a, b, sums, p), p_holm in zip(found, corrected, strict=True)
+    ]
+
+
+def _sums(scores: Iterable[tuple[str, int]]) -> statistics.Sums:
+    sums: dict[str, tuple[int, int]] = {}
+    for key, score in scores:
+        total, count = sums.get(key, (0, 0))
+        sums[key] = total + score, count + 1
+    return list(sums.values())

@@ -1,3 +1,4 @@
+import logging
 import sys
 from pathlib import Path
 
@@ -5,13 +6,15 @@ import chardet
 
 from medcouncil.errors import InputError
 
+log = logging.getLogger("medcouncil")
+
 STANDARD_INPUT = Path("-")
 MAX_MEGABYTES = 20
 
 # With every encoding allowed, a short note's "50 µg" is taken for a rare Asian character.
 ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "mac-roman", "gb18030", "cp932", "euc-kr"),
+    *("cp1252", "mac-roman", "gb18030", "cp932", "euc-kr"),
 ]
 
 # Formats that can pass for text, and would reach the panel as markup or noise.
@@ -33,7 +36,10 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
 
 
 def read_text(path: Path, max_megabytes: int = MAX_MEGABYTES) -> str:
-    data = read_bytes(path, max_megabytes)
+    return decode(read_bytes(path, max_megabytes), path)
+
+
+def decode(data: bytes, path: Path) -> str:
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
     try:
         text = data.decode(found["encoding"] or "utf-8")
@@ -41,4 +47,7 @@ def read_text(path: Path, max_megabytes: int = MAX_MEGABYTES) -> str:
         text = None
     if text is None or "\0" in text or data.startswith(DOCUMENT_SIGNATURES):
         raise InputError(f"{path} is not plain text: save it as UTF-8 text and try again.")
+    if not (text.isascii() or (found["encoding"] or "utf").lower().startswith("utf")):
+        # No program can tell the code pages apart for certain, and a wrong one changes units.
+        log.warning(f"{path} was read as {found['encoding']}: if that is wrong, save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

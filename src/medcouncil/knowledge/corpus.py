@@ -34,7 +34,8 @@ class Manifest(BaseModel):
     name: str
     path: str
     state: str
-    """A digest of the passages and the embedding model. It names the folder of the index."""
+    """A digest of the passages and the embedding model."""
+    folder: str
     embedding_model: str
     files: int
     passages: int
@@ -75,13 +76,13 @@ class Corpus:
             )
         self.manifest = read_manifest(folder / MANIFEST)
         check_embedder(f"The corpus {name}", self.manifest.embedding_model, embedder)
-        state = folder / self.manifest.state
+        state = folder / self.manifest.folder
         try:
             vectors = np.memmap(state / VECTORS, np.float32, "r")
             vectors_by_row = np.asarray(vectors).reshape(self.manifest.passages, -1)
             self._search = Search(embedder, WordIndex(state), vectors_by_row)
         except (OSError, ValueError):
-            raise StoreError(f"The corpus in {folder} is damaged: delete that folder.") from None
+            raise StoreError(f"The corpus in {folder} is damaged: index it again.") from None
         embedder.load()
 
     async def search(self, query: str, count: int, mode: "Mode") -> list[Passage]:

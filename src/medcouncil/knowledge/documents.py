@@ -35,7 +35,8 @@ def read_passages(path: Path, name: str) -> list[Passage]:
         for chunk in SPLITTER.chunks(text)
     ]
     if not passages:
-        raise InputError(f"{path} holds no text: if it is a scan, run OCR on it first.")
+        remedy = "if it is a scan, run OCR on it first" if reader is _pdf else "fill or remove it"
+        raise InputError(f"{path} holds no text: {remedy}.")
     return passages
 
 

@@ -80,14 +80,13 @@ class Experience:
         """The most similar entries, less those of this case and of near copies of it."""
         if not self.entries:
             return []
-        from medcouncil.knowledge.words import nearly_same, words
+        from medcouncil.knowledge.words import nearly_same
 
-        own_words = set(words(question))
         others = (
             self.entries[row]
             for row, cosine in await self._neighbours.nearest(question)
             if self.entries[row].kb in kbs
             and cosine < SAME_MEANING
-            and not nearly_same(own_words, set(words(self.entries[row].question)))
+            and not nearly_same(question, self.entries[row].question)
         )
         return list(islice(others, count))

@@ -6,13 +6,22 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from secrets import token_hex
 
 from filelock import FileLock, Timeout
 
 from medcouncil.digest import digest
 from medcouncil.errors import InputError, StoreError
-from medcouncil.knowledge.corpus import MANIFEST, VECTORS, Manifest, Passage, folder_of
+from medcouncil.knowledge.corpus import (
+    MANIFEST,
+    VECTORS,
+    Manifest,
+    Passage,
+    folder_of,
+    read_manifest,
+)
 from medcouncil.knowledge.documents import read_passages
+from medcouncil.knowledge.names import name_after
 from medcouncil.knowledge.search import WordIndex
 from medcouncil.knowledge.vectors import embed_once
 from medcouncil.models.embedding import Embedder
@@ -25,8 +34,17 @@ OnProgress = Callable[[float, int], None]
 """Takes the share of the bytes that is done, and the number of passages so far."""
 
 
-async def build(path: Path, name: str, embedder: Embedder, on_progress: OnProgress) -> Manifest:
-    source, folder = _Source(path), folder_of(name)
+async def build(
+    path: Path, name: str | None, embedder: Embedder, on_progress: OnProgress
+) -> Manifest:
+    source, folder = _Source(path), folder_of(name or name_after(path))
+    if not name and (folder / MANIFEST).exists():
+        earlier = read_manifest(folder / MANIFEST).path
+        if earlier != _printable(path.resolve()):
+            raise InputError(
+                f"The corpus {folder.name} was built from {earlier}: "
+                f"give another --name, or --name {folder.name} to replace it."
+            )
     with closing(Database(home(), "vectors")) as cache:
         try:
             folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -40,6 +58,7 @@ async def build(path: Path, name: str, embedder: Embedder, on_progress: OnProgre
                     name=folder.name,
                     path=_printable(path.resolve()),
                     state=state,
+                    folder=token_hex(8),
                     embedding_model=embedder.name,
                     files=source.read,
                     passages=passages,
@@ -47,7 +66,9 @@ async def build(path: Path, name: str, embedder: Embedder, on_progress: OnProgre
                 )
                 _switch(folder, draft, manifest)
         except Timeout:
-            raise StoreError(f"Another process is indexing {name}: wait until it ends.") from None
+            raise StoreError(
+                f"Another process is indexing {folder.name}: wait until it ends."
+            ) from None
         except (OSError, ValueError) as error:  # Tantivy reports a full disk as a ValueError.
             raise StoreError(f"Cannot write to {folder} ({error}): check the disk.") from None
     return manifest
@@ -112,12 +133,11 @@ async def _write(
 
 
 def _switch(folder: Path, draft: Path, manifest: Manifest) -> None:
-    if not (folder / manifest.state).exists():
-        draft.rename(folder / manifest.state)
+    draft.rename(folder / manifest.folder)
     (folder / "next.json").write_text(manifest.model_dump_json(indent=2), "utf-8")
     (folder / "next.json").replace(folder / MANIFEST)
     for earlier in folder.iterdir():
-        if earlier.is_dir() and earlier.name != manifest.state:
+        if earlier.is_dir() and earlier.name != manifest.folder:
             shutil.rmtree(earlier, ignore_errors=True)  # A run that has it open keeps reading it.
 
 

@@ -22,8 +22,12 @@ def words(text: str) -> list[str]:
     return ANALYZER.analyze(UNSPACED.sub(_pairs, normalize("NFKC", text)))
 
 
-def nearly_same(a: set[str], b: set[str]) -> bool:
-    """Whether two texts share nearly all their words, or a long one lies within the other."""
+def nearly_same(one: str, other: str) -> bool:
+    """Whether two texts share nearly all their words, or one lies within the other."""
+    shorter, longer = sorted((words(one), words(other)), key=len)
+    if len(shorter) >= 3 and f" {' '.join(shorter)} " in f" {' '.join(longer)} ":
+        return True
+    a, b = set(shorter), set(longer)
     shared, fewer = len(a & b), min(len(a), len(b))
     return 2 * shared >= 0.8 * (len(a) + len(b)) or (fewer >= 12 and shared >= 0.85 * fewer)
 

@@ -1,6 +1,7 @@
 """Finds a method by its name: built in, from an entry point, or in a user's file."""
 
 import inspect
+import marshal
 import pkgutil
 import runpy
 from collections.abc import Awaitable, Callable, Mapping
@@ -14,12 +15,13 @@ from medcouncil.digest import digest
 from medcouncil.errors import InputError
 from medcouncil.methods.catalog import BUILT_IN
 from medcouncil.methods.safety import review_safety
-from medcouncil.panel import Panel, Settings
+from medcouncil.panel import Agent, Panel, Settings, Task
 from medcouncil.settings import assignments, unknown
 
 MethodFunction = Callable[..., Awaitable[Decision]]
 
 DEFAULT_METHOD = "mdagents"
+PLAIN_VALUES = (str, int, float, tuple, list, dict, Agent, Task)
 ENTRY_POINTS = "medcouncil.methods"
 
 
@@ -39,19 +41,27 @@ class Method:
         return cls(function.__name__, function, Settings(), function.__name__)
 
     @property
+    def is_built_in(self) -> bool:
+        return not self.revision
+
+    @property
     def identity(self) -> tuple[object, ...]:
-        return self.name, self.revision, self.settings.model_dump(mode="json")
+        """A corpus or a store counts by its state, which the lineup adds, and not by its name."""
+        settings = self.settings.model_dump(mode="json", exclude={"corpus", "experience"})
+        return self.name, self.revision, settings
 
     @property
     def shows_examples(self) -> bool:
         """Whether training rows can change its results. Of a user's method we must assume so."""
-        return self.name not in BUILT_IN or bool(getattr(self.settings, "shots", 0))
+        return not self.is_built_in or bool(getattr(self.settings, "shots", 0))
 
     async def run(self, panel: Panel) -> Decision:
         takes_settings = len(inspect.signature(self.function).parameters) > 1
         decision = await self.function(panel, *[self.settings] * takes_settings)
         if not isinstance(decision, Decision):
             raise InputError(f"The method {self.name} returned no Decision: return decide(...).")
+        if panel.case.options and decision.answer not in (None, *panel.case.letters):
+            raise InputError(f"The method {self.name} answered with no letter: use decide(...).")
         if self.settings.safety:
             return await review_safety(panel, decision)
         return decision
@@ -81,7 +91,8 @@ class Recipe:
 
     def with_settings(self, values: Mapping[str, Any]) -> Method:
         settings = self.settings_type.checked({**values, **self.scoped}, self.name)
-        revision = "" if self.name in BUILT_IN else _revision(self.function)
+        is_ours = self.name in BUILT_IN and self.function.__module__.startswith(f"{__name__}.")
+        revision = "" if is_ours else _revision(self.function)
         return Method(self.name, self.function, settings, self.label, revision)
 
 
@@ -125,10 +136,14 @@ def _from_file(path: str, name: str) -> object:
 
 
 def _revision(function: MethodFunction) -> str:
+    """Of its source, and of the plain values that it has captured."""
     file = Path(function.__code__.co_filename)
+    captured = inspect.getclosurevars(function)
+    values = {**captured.globals, **captured.nonlocals}
+    plain = sorted((k, repr(v)) for k, v in values.items() if isinstance(v, PLAIN_VALUES))
     if file.is_file():
-        return digest(file.read_bytes().hex())
+        return digest(file.read_bytes().hex(), function.__code__.co_firstlineno, plain)
     try:
-        return digest(inspect.getsource(function))  # A notebook's cell.
+        return digest(inspect.getsource(function), plain)  # A notebook's cell.
     except OSError:
-        return digest(function.__code__.co_code.hex())
+        return digest(marshal.dumps(function.__code__, 2).hex(), plain)

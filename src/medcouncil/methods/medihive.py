@@ -92,7 +92,8 @@ async def medihive(panel: Panel, settings: MediHiveSettings) -> Decision:
     for round in range(debates + 1, debates + settings.fusion_rounds + 1):
         fused = await panel.poll(team, fuse, sees=fused, round=round)
         before, votes = votes, await panel.tally(fused, len(team), round=round, otherwise=votes)
-        if not fused:
+        if votes is before:  # Too few answered.
+            fused = []
             break
         pool, opinions = pool + fused, fused
         streak = streak + 1 if votes.winner == before.winner else 1

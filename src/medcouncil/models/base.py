@@ -70,6 +70,8 @@ class Model(ABC):
     is_local: bool = False
     sees_images: bool = True
     demonstration: bool = False
+    lacks: str | None = None
+    """What keeps it from being called, such as a missing key. An estimate does not mind."""
     slots: int | None = None
     """How many calls it can serve at once, where that is known."""
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from yarl import URL
 
 from medcouncil.consultation import Failure
-from medcouncil.models.base import Completion, ContextOverflowError, Model, Request, estimate_tokens
+from medcouncil.models.base import Completion, Model, Request, estimate_tokens
 from medcouncil.models.http import Connection, RejectedError
 
 KEY_NAME = "OPENAI_API_KEY"
@@ -22,9 +22,20 @@ FILTERED = re.compile(r"content_filter|invalid_prompt")
 FORMATS = ("json_schema", "json_object", None)
 
 
+class _Part(BaseModel):
+    type: str = ""
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(part.text for part in self.content if part.type == "text")
+        return self.content or ""
 
 
 class _Choice(BaseModel):
@@ -106,14 +117,17 @@ class OpenAIModel(Model):
 
     def _completion(self, response: _Response, request: Request) -> Completion:
         usage = response.usage or _Usage()
-        if _was_cut(usage.prompt_tokens or 0, request, response.system_fingerprint):
-            raise ContextOverflowError(f"the server read only {usage.prompt_tokens} tokens of it")
         choice = response.choices[0] if response.choices else _Choice()
         refusal = choice.message.refusal
+        failure: Failure | None = (
+            "refused" if refusal else FINISH_FAILURES.get(choice.finish_reason)
+        )
+        if _was_cut(usage.prompt_tokens or 0, request, response.system_fingerprint):
+            failure = "cut"
         details = usage.prompt_tokens_details or _PromptDetails()
         return Completion(
-            text=refusal or choice.message.content or "",
-            failure="refused" if refusal else FINISH_FAILURES.get(choice.finish_reason),
+            text=refusal or choice.message.text,
+            failure=failure,
             prompt_tokens=usage.prompt_tokens,
             cached_tokens=details.cached_tokens or 0,
             completion_tokens=usage.completion_tokens,

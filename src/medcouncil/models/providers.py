@@ -32,9 +32,12 @@ def find_model(
 
 
 def find_embedder(name: str, base_url: str | None) -> Embedder:
-    if name.startswith("openai:"):
-        return ServedEmbedder(name, *_openai_server(name, base_url))
-    return LocalEmbedder(name)
+    if not name.startswith("openai:"):
+        return LocalEmbedder(name)
+    url, key, lacks = _openai_server(name, base_url)
+    if lacks:
+        raise InputError(lacks)
+    return ServedEmbedder(name, url, key)
 
 
 def is_served(name: str) -> bool:
@@ -61,7 +64,7 @@ def _local(name: str, settings: ModelSettings, _: str | None, price: Price | Non
 
 
 def _openai(name: str, settings: ModelSettings, base_url: str | None, price: Price | None) -> Model:
-    url, key = _openai_server(name, base_url)
+    url, key, lacks = _openai_server(name, base_url)
     list_price, context = published("openai", name.removeprefix("openai:"))
     return openai.OpenAIModel(
         name=name,
@@ -70,18 +73,17 @@ def _openai(name: str, settings: ModelSettings, base_url: str | None, price: Pri
         source=shown(url),
         price=price or list_price,
         context=settings.context or context,
+        lacks=lacks,
         url=url,
         key=key,
     )
 
 
-def _openai_server(name: str, base_url: str | None) -> tuple[URL, str | None]:
+def _openai_server(name: str, base_url: str | None) -> tuple[URL, str | None, str | None]:
+    """Its address, its key, and a complaint if it needs one and has none."""
     url, key = _address(base_url or openai.OFFICIAL_URL), _key(openai.KEY_NAME)
-    if not key and url == URL(openai.OFFICIAL_URL):
-        raise InputError(
-            f"{name} needs a key: set {openai.KEY_NAME}, or name another server with --base-url."
-        )
-    return url, key
+    lacks = f"{name} needs a key: set {openai.KEY_NAME}, or name another server with --base-url."
+    return url, key, lacks if not key and url == URL(openai.OFFICIAL_URL) else None
 
 
 def _ollama(name: str, settings: ModelSettings, base_url: str | None, price: Price | None) -> Model:

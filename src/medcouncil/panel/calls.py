@@ -1,6 +1,7 @@
 """The one path to a model: journal, caps, repair."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
@@ -66,11 +67,14 @@ class Caller:
         self._journal, self._gate = journal, gate
         self._case_budget, self._run_budget = case_budget, run_budget
         self._abstentions: dict[str, Failure] = {}
+        self.seconds = 0.0
+        """The longest chain of waits for a model. A replayed call counts as it first did."""
 
     async def call(
         self, model: Model, key: str, request: Request, read: Callable[[str], T]
     ) -> Outcome[T]:
-        earlier_abstentions = dict(self._abstentions)
+        earlier_abstentions, start = dict(self._abstentions), self.seconds
+        await asyncio.sleep(0)  # Calls that start together all see this state, on a replay too.
         reply, failure = self._replay(key, read)
         if reply is None and failure is None:
             reply, failure = await self._ask(model, key, request, read)
@@ -79,8 +83,9 @@ class Caller:
         else:
             # This reply was built on them. Until now a resume was free to try them again.
             self._journal.settle(earlier_abstentions)
-        usage = sum((entry.usage for entry in self._journal.entries(key)), NOTHING)
-        return Outcome(reply, failure, usage)
+        entries = self._journal.entries(key)
+        self.seconds = max(self.seconds, start + sum(entry.seconds for entry in entries))
+        return Outcome(reply, failure, sum((entry.usage for entry in entries), NOTHING))
 
     def _replay(self, key: str, read: Callable[[str], T]) -> tuple[T | None, Failure | None]:
         for entry in self._journal.entries(key):
@@ -124,8 +129,16 @@ class Caller:
                     cap, max_tokens = error, max_tokens // 2
                     if max_tokens < FEWEST_REPLY_TOKENS:
                         raise
+                except ContextOverflowError as error:
+                    # Some servers count the longest reply that we allow against the context.
+                    cap, max_tokens = error, max_tokens // 2
+                    if max_tokens < FEWEST_REPLY_TOKENS or model.is_local:
+                        raise
             if entry.failure == "truncated" and cap:
                 raise cap
+            if entry.failure == "cut":
+                tokens = entry.usage.prompt_tokens
+                raise ContextOverflowError(f"the server read only {tokens} tokens of it")
             if entry.failure == "truncated" and _fills_context(model, entry.usage):
                 raise ContextOverflowError("it leaves no room for a reply")
             return entry
@@ -136,6 +149,7 @@ class Caller:
         most = estimate * 3 // 2 + 100 + IMAGE_TOKENS * len(request.images)
         worst_case = _usage(model, most, 0, max_tokens)
         async with self._case_budget.reserve(worst_case), self._run_budget.reserve(worst_case):
+            started = time.perf_counter()
             completion = await model.complete(request, max_tokens)
             text, prompt, output = (
                 completion.text,
@@ -147,7 +161,7 @@ class Caller:
             output = estimate_tokens(text) if output is None else output
             usage = _usage(model, prompt, min(completion.cached_tokens, prompt), output)
             failure = completion.failure or (None if text.strip() else "empty")
-            entry = Entry(model.name, text, failure, usage)
+            entry = Entry(model.name, text, failure, usage, time.perf_counter() - started)
             self._journal.write(key, entry)
             self._case_budget.charge(usage)
             self._run_budget.charge(usage)

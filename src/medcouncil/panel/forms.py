@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import Field, ValidationError, create_model
 
 from medcouncil.digest import digest
-from medcouncil.panel.reading import MalformedError, json_object, read_answer
+from medcouncil.panel.reading import MalformedError, read_answer, reply_fields
 from medcouncil.panel.replies import Among, AnswersTheCase, Count, OnlyIf, R, Reply, Seats, Task
 
 Mark = TypeVar("Mark")
@@ -61,8 +61,7 @@ class Form(Generic[R]):
         self.fingerprint = digest(self.schema)
 
     def read(self, text: str, choices: Mapping[str, str]) -> R:
-        fields = {key.strip().lower(): value for key, value in json_object(text).items()}
-        fields = {key: value for key, value in fields.items() if value is not None}
+        fields = reply_fields(text, choices if self._answers else {})
         for name in self._answers:
             value = fields.get(name)
             if name != "answer" and isinstance(value, list):

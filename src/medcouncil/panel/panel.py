@@ -1,9 +1,11 @@
 """The Panel is a method's only way to call a model. Who sees what is an argument of each call."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal, Protocol
 
-from medcouncil.consultation import Agent, Event, Tally, Vote
+from medcouncil.consultation import Agent, Event, Poll, Tally, Vote
+from medcouncil.errors import InputError
 from medcouncil.panel import voting
 from medcouncil.panel.calls import together
 from medcouncil.panel.grouping import CLERK, Groups, Wordings
@@ -26,6 +28,7 @@ class Panel:
         self._recorder, self._speech, self._sources = recorder, speech, sources
         self._consultation = recorder.consultation
         self._wordings = Wordings()
+        self._last_counted: list[str] = []
         self.case = self._consultation.case
         self.details = self._consultation.details
 
@@ -71,17 +74,23 @@ class Panel:
     ) -> Tally:
         """Count replies that have an `answer`. `seats` is how many were asked.
 
-        If there is none, the earlier count given as `otherwise` stands.
+        If half of the seats or fewer answered, and more did in the earlier count given as
+        `otherwise`, that count stands: a few survivors must not overturn it.
         """
-        if not opinions and otherwise and otherwise.votes:
-            self.note("In one round nobody gave a usable answer, so the earlier votes stood.")
+        if otherwise and 2 * len(opinions) <= seats and len(opinions) < len(otherwise.votes):
+            self.note("In one round too few gave a usable answer, so the earlier votes stood.")
             return otherwise
+        if not (callable(rule) or rule in ("majority", "weighted", "borda")):
+            raise InputError(f"There is no rule {rule!r}: use majority, weighted or borda.")
+        if not all(hasattr(said.reply, "answer") for said in opinions):
+            raise InputError("A reply with no `answer` cannot be counted: leave it out.")
         rankings = [[s.reply.answer, *getattr(s.reply, "runners_up", ())] for s in opinions]
         await self._group([answer for ranking in rankings for answer in ranking])
         votes = list(map(self._vote, opinions, rankings))
         tally = voting.count(votes, seats, rule, seed=self._consultation.id)
+        counted = [said.event.id for said in opinions]
+        self._add_poll(tally, opinions)
         if seats > 1:
-            counted = [said.event.id for said in opinions]
             self._recorder.add("tally", round=round, saw=counted, tally=tally)
         return tally
 
@@ -111,11 +120,23 @@ class Panel:
     def seat(self, agents: Sequence[Agent], round: int | None = None) -> None:
         """Put a team, or its newcomers, on the record."""
         self.details["experts"] = self.details.get("experts", 0) + len(agents)
+        self._consultation.specialties += [agent.role for agent in agents]
         self._recorder.add("team", team=agents, round=round)
 
     def note(self, text: str) -> None:
         """Tell the user something that bears on the result."""
         self._recorder.note(text)
+
+    def _add_poll(self, tally: Tally, opinions: Opinions) -> None:
+        """A ruling is no vote of the panel, and a recount is no new one."""
+        polls, counted = self._consultation.polls, [said.event.id for said in opinions]
+        if not opinions or opinions[0].event.kind == "decision":
+            return
+        if counted == self._last_counted:
+            polls.pop()
+        self._last_counted = counted
+        heads = Counter(vote.answer for vote in tally.votes)
+        polls.append(Poll(seats=tally.seats, heads=heads, winner=tally.winner))
 
     def _vote(self, said: Statement[Any], ranking: list[str]) -> Vote:
         first, *rest = dict.fromkeys(self._wordings[answer] for answer in ranking)

@@ -1,7 +1,10 @@
 """The parts of a prompt that every method shares."""
 
+from typing import Any
+
 from medcouncil.case import Case, Example
 from medcouncil.consultation import Agent
+from medcouncil.panel.replies import Task
 
 PREAMBLE = (
     "You are one clinician on a medical panel. Read the case, then do the task at the end. "
@@ -16,13 +19,15 @@ def briefing(case: Case) -> str:
 def worked_example(example: Example, rationale: str) -> str:
     reasoning = f"Reasoning: {rationale}\n" if rationale else ""
     answer = example.case.spell_out(example.answer)
-    whose = (
-        "another patient, whose image is not shown" if example.case.images else "another patient"
-    )
+    whose = "another patient, whose image is not shown" if example.has_images else "another patient"
     return f"# Solved example ({whose})\n{_case(example.case)}\n{reasoning}Answer: {answer}"
 
 
-def task(agent: Agent, instruction: str, reply_format: str) -> str:
+def task(agent: Agent, task: Task[Any], reply_format: str) -> str:
+    # A shuffled letter in a reason would name another option to whoever reads it.
+    instruction = (
+        task.instruction + " In your reason, name options by their text." * task.shuffles_options
+    )
     # The role comes last: up to there, every seat of a round can share one cached prefix.
     return f"# Task\n{instruction}\n{reply_format}\nYour role: {agent}. {agent.brief}".rstrip()
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-LETTER_FIRST = re.compile(r"(?:option |answer:? )?[(\[]?([a-z])(?:[)\].:]+\s*(.*))?", re.I | re.S)
+from medcouncil.panel.free_text import stated_answer
+
+UNSTATED_CONFIDENCE = 50
 
 
 class MalformedError(Exception):
@@ -27,20 +29,25 @@ def json_object(text: str) -> dict[str, Any]:
         raise MalformedError("it was not one complete JSON object") from None
 
 
+def reply_fields(text: str, choices: Mapping[str, str]) -> dict[str, Any]:
+    """A reply's fields. One in prose has only its stated answer and its words."""
+    visible = text.rpartition("</think>")[2].strip()
+    is_prose = choices and not re.search(r'\{\s*"|<think>', visible)
+    if is_prose and (letter := stated_answer(visible, choices)):
+        return {"reason": visible, "answer": letter, "confidence": UNSTATED_CONFIDENCE}
+    fields = json_object(text).items()
+    return {key.strip().lower(): value for key, value in fields if value is not None}
+
+
 def read_answer(value: object, choices: Mapping[str, str]) -> str:
-    """The letter that a value names, by itself, by the option's text, or by both if they agree."""
+    """The letter that a field names, or its words if the question is open."""
     text = str(value).strip() if isinstance(value, str | int | float) else ""
     if text in choices or (not choices and any(map(str.isalnum, text))):
         return text
-    letters = [letter for letter, option in choices.items() if plain(option) == plain(text)]
-    if match := LETTER_FIRST.fullmatch(text):
-        letter, rest = match[1].upper(), match[2]
-        if letter in choices and (not rest or plain(rest) == plain(choices[letter])):
-            letters.append(letter)
-    if len(set(letters)) != 1:
-        wanted = f"one of {', '.join(choices)}" if choices else "a text"
-        raise MalformedError(f'"answer" must be {wanted}')
-    return letters[0]
+    if letter := stated_answer(f"Answer: {text}", choices):
+        return letter
+    wanted = f"one of {', '.join(choices)}" if choices else "a text"
+    raise MalformedError(f'"answer" must be {wanted}')
 
 
 def plain(text: str) -> str:

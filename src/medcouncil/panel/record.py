@@ -33,6 +33,9 @@ class Recorder:
         self._store.add_event(self.consultation.id, self._positions[event.id], event)
         self.consultation.events.append(event)
         self.consultation.events.sort(key=lambda event: self._positions[event.id])
+        if event.failure:
+            failures = self.consultation.failures
+            failures[event.failure] = failures.get(event.failure, 0) + 1
         if self._watcher:
             self._watcher(self.consultation, event)
         return event

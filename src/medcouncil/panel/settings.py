@@ -10,6 +10,7 @@ class Settings(settings.Settings):
     """What every method takes. A method's own settings are a subclass."""
 
     safety: bool = Field(False, description="a safety and ethics reviewer checks the advice")
+    temperature: float | None = Field(None, ge=0, le=2, description="in place of the model's")
     corpus: str = Field("none", description="the corpus that the agents get passages from")
     passages: int = Field(5, ge=1, le=50, description="how many passages they get")
     search: Annotated[Literal["hybrid", "bm25", "vectors"], AnyCase] = Field(

@@ -30,10 +30,15 @@ class Statement(Generic[R]):
 
 class Speech:
     def __init__(
-        self, recorder: Recorder, caller: Caller, cast: Cast, passages: Sequence[Event]
+        self,
+        recorder: Recorder,
+        caller: Caller,
+        cast: Cast,
+        passages: Sequence[Event],
+        temperature: float | None,
     ) -> None:
         self._recorder, self._caller, self._cast, self._passages = recorder, caller, cast, passages
-        self._consultation = recorder.consultation
+        self._consultation, self._own_temperature = recorder.consultation, temperature
 
     async def of(
         self,
@@ -54,7 +59,7 @@ class Speech:
             turn=turn,
             agent=agent,
             model=model.name,
-            task=prompts.task(agent, task.instruction, form.description),
+            task=prompts.task(agent, task, form.description),
             briefing=None if task.shows_case else "",
             saw=[seen.id for seen in (*passages, *sees)],
         )
@@ -95,14 +100,17 @@ class Speech:
                 if not event.saw:
                     raise CaseTooLongError(model.name, str(error)) from None
                 event = self._with_less(event)
+                self._recorder.note("The context was too short, so some agents were shown less.")
 
     def _temperature(self, model: Model, sampled: bool) -> float | None:
-        if sampled and model.settings.temperature == 0:
+        own = self._own_temperature
+        temperature = model.settings.temperature if own is None else own
+        if sampled and temperature == 0:
             self._recorder.note(
                 f"Samples were drawn at temperature {SAMPLING_TEMPERATURE}: at 0 they are copies."
             )
             return SAMPLING_TEMPERATURE
-        return model.settings.temperature
+        return temperature
 
     def _with_less(self, event: Event) -> Event:
         """The longest part loses a quarter: a discussion its oldest, the others their last."""

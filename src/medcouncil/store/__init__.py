@@ -2,7 +2,6 @@
 
 import json
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +13,7 @@ from medcouncil.errors import InputError
 from medcouncil.store.database import Database, file_of
 from medcouncil.store.experience import ExperienceTable
 from medcouncil.store.journal import Journal
+from medcouncil.store.runs import RunTable
 from medcouncil.usage import Usage
 
 
@@ -27,7 +27,7 @@ class Store:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder, self._database = folder, Database(folder, "store")
-        self.experience = ExperienceTable(self._database)
+        self.experience, self.runs = ExperienceTable(self._database), RunTable(self._database)
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -72,13 +72,14 @@ class Store:
             [_record(consultation), consultation.id],
         )
 
-    def summary(self, id: str) -> Consultation | None:
+    def summary(self, id: str, images: bool = False) -> Consultation | None:
         """A consultation without its events."""
-        rows = self._database.run("SELECT case_json, record FROM consultations WHERE id = ?", [id])
+        case = "case_json" if images else "json_remove(case_json, '$.images')"
+        rows = self._database.run(f"SELECT {case}, record FROM consultations WHERE id = ?", [id])
         return _restored(*rows[0]) if rows else None
 
     def consultation(self, id: str) -> Consultation | None:
-        if found := self.summary(id):
+        if found := self.summary(id, images=True):
             rows = self._database.run(
                 "SELECT event FROM events WHERE consultation = ? ORDER BY position", [id]
             )
@@ -95,26 +96,6 @@ class Store:
             [search, limit],
         )
         return [_restored(*row) for row in rows]
-
-    def save_run(self, id: str, record: str) -> None:
-        self._database.run(
-            "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)",
-            [id, datetime.now(UTC).isoformat(), record],
-        )
-
-    def run(self, id: str) -> str | None:
-        rows = self._database.run("SELECT record FROM runs WHERE id = ?", [id])
-        return rows[0][0] if rows else None
-
-    def runs(self, search: str, limit: int) -> list[str]:
-        """The newest runs, without their cases."""
-        rows = self._database.run(
-            "SELECT json_remove(record, '$.cases') FROM runs"
-            " WHERE instr(lower(json_extract(record, '$.results')), lower(?))"
-            " ORDER BY created DESC LIMIT ?",
-            [search, limit],
-        )
-        return [record for (record,) in rows]
 
     def complete_id(self, start: str) -> str:
         """The id of the one consultation or run that starts so."""

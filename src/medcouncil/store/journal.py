@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     text: str
     failure: Failure | None
     usage: Usage
+    seconds: float
 
 
 class Journal:
@@ -24,10 +25,10 @@ class Journal:
         self.usage_by_model: dict[str, Usage] = {}
         rows = database.run(
             "SELECT call, model, text, failure, prompt_tokens, cached_tokens, completion_tokens,"
-            " cost_usd FROM replies WHERE consultation = ? ORDER BY rowid",
+            " cost_usd, seconds FROM replies WHERE consultation = ? ORDER BY rowid",
             [consultation],
         )
-        for call, model, text, failure, prompt, cached, completion, cost in rows:
+        for call, model, text, failure, prompt, cached, completion, cost, seconds in rows:
             usage = Usage(
                 calls=1,
                 prompt_tokens=prompt,
@@ -35,7 +36,7 @@ class Journal:
                 completion_tokens=completion,
                 cost_usd=cost,
             )
-            self._keep(call, Entry(model, text, failure, usage))
+            self._keep(call, Entry(model, text, failure, usage, seconds))
         self.abstentions: dict[str, Failure] = dict(
             database.run(
                 "SELECT call, failure FROM abstentions WHERE consultation = ?", [consultation]
@@ -53,8 +54,8 @@ class Journal:
         usage = entry.usage
         counts = usage.prompt_tokens, usage.cached_tokens, usage.completion_tokens, usage.cost_usd
         self._database.run(
-            "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [self._owner, call, entry.model, entry.text, entry.failure, *counts],
+            "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [self._owner, call, entry.model, entry.text, entry.failure, *counts, entry.seconds],
         )
         self._keep(call, entry)
 

@@ -30,15 +30,24 @@ async def dylan(panel: Panel, settings: DylanSettings) -> Decision:
     """Each layer of agents reads the one before, until more than two thirds agree."""
     team = seated(panel, [PHYSICIAN.role] * settings.agents)
     opinions = await panel.poll(team, SOLVE, round=1)
-    votes = await panel.tally(opinions, len(team), round=1)
+    votes = before_ranking = await panel.tally(opinions, len(team), round=1)
     for layer in range(2, settings.layers + 1):
         if not opinions or votes.share(votes.winner) > settings.threshold:
             break
         if layer == settings.rank_at and len(team) > settings.keep:
+            before_ranking = votes
             team = await keep_best(panel, team, opinions, settings.keep, layer)
         opinions = await panel.poll(team, RESTATE, sees=opinions, round=layer)
         votes = await panel.tally(opinions, len(team), round=layer, otherwise=votes)
-    return decide(votes, ending(votes.share(votes.winner) > settings.threshold, opinions))
+    decision = decide(votes, ending(votes.share(votes.winner) > settings.threshold, opinions))
+    # Those whom the ranker dropped have no say, but their last answers are still dissent.
+    dropped = [vote for vote in before_ranking.votes if vote.agent not in team]
+    if not dropped or votes is before_ranking:
+        return decision
+    everyone = votes.model_copy(
+        update={"votes": (*votes.votes, *dropped), "seats": settings.agents}
+    )
+    return decide(everyone, decision.stop_reason)
 
 
 async def keep_best(

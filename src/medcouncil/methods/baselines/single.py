@@ -59,7 +59,7 @@ async def ensemble_refinement(panel: Panel, settings: RefinementSettings) -> Dec
     """Several chains of thought, then the plurality of several more that have read them."""
     examples = await panel.examples(settings.shots)
     paths = await panel.poll([PHYSICIAN] * settings.samples, SOLVE, sees=examples)
-    if not paths:
+    if not (await panel.tally(paths, settings.samples)).winner:
         return Decision(stop_reason="failed")
     sees = [*examples, *(path.event for path in paths)]
     return decide(await panel.sample(PHYSICIAN, REFINE, settings.refinements, sees=sees))

@@ -99,8 +99,12 @@ async def relay(panel: Panel, settings: MDAgentsSettings) -> Deliberation | None
     if not teams:
         return None
     reports: Record = []
+    record: Record = []
     for lead, *members in teams:
-        work = await panel.poll([lead], tasks.ASSIGN.given(members=len(members)), sees=reports)
-        findings = await panel.poll(members, tasks.INVESTIGATE, sees=[*reports, *work])
-        reports += await panel.poll([lead], tasks.REPORT, sees=[*reports, *findings])
-    return Deliberation(reports, await panel.tally(reports, len(teams), settings.rule), "reports")
+        work = await panel.poll([lead], tasks.ASSIGN.given(members=len(members)), sees=record)
+        findings = await panel.poll(members, tasks.INVESTIGATE, sees=[*record, *work])
+        report = await panel.poll([lead], tasks.REPORT, sees=[*record, *findings])
+        if not report:
+            panel.note("A team's lead gave no report, so its members' findings stood in for one.")
+        reports, record = [*reports, *report], [*record, *(report or findings)]
+    return Deliberation(record, await panel.tally(reports, len(teams), settings.rule), "reports")

@@ -26,10 +26,9 @@ def reviewing(held: Consultation, right_answer: str) -> Method:
             kb="correct" if was_right else "chain",
             question=case.stem,
             answer=case.choices.get(right_answer, right_answer),
-            key=case.fingerprint,
             **lesson.reply.model_dump(),
         )
-        panel.details["entry"] = entry.model_dump()
+        panel.details["entry"] = entry.model_dump(exclude={"key"})
         return Decision(answer=right_answer, stop_reason="single_answer")
 
     return Method.of(review)

@@ -26,7 +26,8 @@ CREATE TABLE replies (
     prompt_tokens INTEGER NOT NULL,
     cached_tokens INTEGER NOT NULL,
     completion_tokens INTEGER NOT NULL,
-    cost_usd REAL
+    cost_usd REAL,
+    seconds REAL NOT NULL
 );
 CREATE INDEX replies_by_consultation ON replies (consultation);
 
@@ -41,8 +42,15 @@ CREATE TABLE abstentions (
 CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     created TEXT NOT NULL,
-    record TEXT NOT NULL     -- an Evaluation as JSON
+    record TEXT NOT NULL     -- an Evaluation as JSON, less its cases
 );
+
+CREATE TABLE run_cases (
+    run TEXT NOT NULL,
+    consultation TEXT,       -- null for an answer that another program saved
+    result TEXT NOT NULL     -- a CaseResult as JSON
+);
+CREATE INDEX run_cases_by_run ON run_cases (run);
 
 -- What retrieval gave a consultation, so that a resume shows the same.
 CREATE TABLE lookups (

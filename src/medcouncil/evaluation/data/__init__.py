@@ -1,0 +1,87 @@
+"""Labelled questions, from a public set's name, a file or a folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+from medcouncil.case import Example
+from medcouncil.digest import digest
+from medcouncil.errors import InputError
+from medcouncil.evaluation.data.items import Item, Reading, TrainingExample
+from medcouncil.evaluation.data.reading import read_split
+from medcouncil.evaluation.data.splits import locate
+
+T = TypeVar("T")
+File = str | PathLike[str]
+
+MAX_EXAMPLES = 20_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    kind: str
+    """The set whose layout it has."""
+    items: list[Item]
+    hash: str
+    """SHA-256, of the file or of several files' own."""
+    notes: list[str]
+    training: File | None = None
+    reading: Reading = field(default_factory=Reading)
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        """Read only if a method shows them: a training split can be large."""
+        return _examples(self.training, self.reading) if self.training else []
+
+
+def load(dataset: File, train: File | None, limit: int | None, reading: Reading) -> Dataset:
+    if train:
+        locate(train)
+    has_training = locate(dataset).has_training
+    loaded = _load(dataset, "test", limit, reading)
+    return replace(loaded, training=train or (dataset if has_training else None))
+
+
+def load_training(dataset: File, limit: int | None, reading: Reading) -> Dataset:
+    """Of a set with two splits, the training one: to learn from the other would spoil it."""
+    return _load(dataset, "train", limit, reading)
+
+
+def read_examples(dataset: File, seed: int = 0) -> list[Example]:
+    """The training rows of a labelled set, in the seeded order in which methods take them."""
+    return _examples(dataset, Reading(seed=seed))
+
+
+def _examples(dataset: File, reading: Reading) -> list[Example]:
+    items = load_training(dataset, MAX_EXAMPLES, replace(reading, checks_images=False)).items
+    return [TrainingExample(case=i.case, answer=i.label, pictures=i.pictures) for i in items]
+
+
+def _load(dataset: File, split: str, limit: int | None, reading: Reading) -> Dataset:
+    if limit is not None and limit < 1:
+        raise InputError(f"A limit of {limit} leaves no case: give 1 or more.")
+    splits = locate(dataset)
+    read = read_split(splits.files(split), split, reading)
+    drafts = _shuffled(read.drafts, reading.seed)[:limit]
+    items = [read.item(draft) for draft in drafts]
+    return Dataset(splits.name, read.kind, items, read.hash, read.notes, reading=reading)
+
+
+def _shuffled(rows: Sequence[T], seed: int) -> list[T]:
+    """The order depends on no library's generator, so a run resumes under any Python."""
+    return [rows[index] for index in sorted(range(len(rows)), key=lambda i: digest(seed, i))]
+
+
+def distinctly_named(datasets: list[Dataset], given: Sequence[File]) -> list[Dataset]:
+    """Files of the same name are told apart by their folders."""
+    names = [dataset.name for dataset in datasets]
+    return [
+        replace(each, name=f"{Path(path).resolve().parent.name}/{each.name}")
+        if names.count(each.name) > 1
+        else each
+        for each, path in zip(datasets, given, strict=True)
+    ]

@@ -1,0 +1,112 @@
+"""A labelled question, as a layout reads it and as a run holds it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from medcouncil.case import Case, Example
+from medcouncil.digest import digest
+from medcouncil.evaluation.data.pictures import Picture
+from medcouncil.intake.json_rows import Row
+
+Modality = Literal["text", "image", "video"]
+YES_NO = ("yes", "no")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the user wants the data read."""
+
+    seed: int = 0
+    images: Path | None = None
+    no_images: bool = False
+    closed_only: bool = False
+    keep_follow_up: bool = False
+    checks_images: bool = True
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        given: dict[str, Any] = {each.name: options.get(each.name) for each in fields(cls)}
+        given["images"] = given["images"] and Path(given["images"])
+        return cls(**{name: value for name, value in given.items() if value is not None})
+
+
+@dataclass
+class Source:
+    """The file that a layout is reading."""
+
+    path: Path
+    rows: list[Row]
+    split: str
+    reading: Reading
+    notes: dict[str, None]
+    """What a reader of the results should know, in order and each once."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    """What a layout has worked out for the whole file."""
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A layout names each field that goes into one, so no other can reach a model."""
+
+    question: Any
+    label: str
+    options: Sequence[Any] = ()
+    context: str = ""
+    id: Any = None
+    pictures: Sequence[Any] = ()
+    """Names of files, or pictures within the data file."""
+    frames: tuple[float, ...] = ()
+    """If the picture is a video, the seconds at which to show it."""
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    """The publisher's, or else its place in the file, from 1."""
+    case: Case
+    """Without its pictures, which `whole` loads."""
+    label: str
+    pictures: tuple[Picture, ...] = ()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        own = self.case.fingerprint
+        return digest(own, [each.digest for each in self.pictures]) if self.pictures else own
+
+    @property
+    def modality(self) -> Modality:
+        if any(picture.frames for picture in self.pictures):
+            return "video"
+        return "image" if self.pictures else "text"
+
+    def whole(self) -> Case:
+        return _with(self.case, self.pictures)
+
+    def shuffled(self, seed: str) -> Self:
+        if not self.case.options:
+            return self
+        case, old_letters = self.case.shuffled(seed)
+        label = next(new for new, old in old_letters.items() if old == self.label)
+        return replace(self, case=case, label=label)
+
+
+class TrainingExample(Example, frozen=True, arbitrary_types_allowed=True):
+    pictures: tuple[Any, ...]
+
+    @property
+    def has_images(self) -> bool:
+        return bool(self.pictures)
+
+    def whole(self) -> Case:
+        return _with(self.case, self.pictures)
+
+
+def _with(case: Case, pictures: tuple[Picture, ...]) -> Case:
+    images = tuple(image for picture in pictures for image in picture.load())
+    return Case(**dict(case) | {"images": images}) if images else case

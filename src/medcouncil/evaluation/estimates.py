@@ -1,0 +1,51 @@
+"""What a cell will take, from the shape of its method and the length of its cases."""
+
+from statistics import fmean
+
+from medcouncil.evaluation.grid import Cell
+from medcouncil.evaluation.results import Estimate
+from medcouncil.methods.effort import effort
+from medcouncil.models.base import estimate_tokens
+from medcouncil.panel import prompts
+from medcouncil.panel.budget import Caps
+from medcouncil.store import Store
+
+# Tokens of each part. A model that thinks before it answers writes several times as many.
+INSTRUCTIONS, REPLY, BARE_REPLY, STATEMENT, PASSAGE, IMAGE = 130, 150, 8, 165, 250, 1000
+
+
+def estimate_cell(cell: Cell, store: Store, caps: Caps) -> Estimate:
+    done = {id for id in cell.trials if (held := store.summary(id)) and held.answer is not None}
+    items = [trial.item for id, trial in cell.trials.items() if id not in done]
+    lineup, settings = cell.lineup, cell.lineup.method.settings
+    names = dict(zip(("dataset", "method", "model"), cell.arm.name, strict=True))
+    bounds = effort(lineup.method)
+    if not items or not bounds:
+        nothing = None if items else (0, 0)
+        return Estimate(**names, n=len(items), calls=nothing, tokens=nothing, cost_usd=nothing)
+
+    case = fmean(estimate_tokens(prompts.briefing(item.case)) for item in items)
+    images = IMAGE * fmean(sum(len(p.frames) or 1 for p in item.pictures) for item in items)
+    each_call = INSTRUCTIONS + case + images + PASSAGE * settings.passages * bool(lineup.corpus)
+    shots = getattr(settings, "shots", 0) if lineup.examples else 0
+    calls, tokens = [], []
+    costs: list[float] = []
+    for bound in bounds:
+        count = bound.calls + settings.safety
+        share = len(items) * min(1, caps.case_calls / count)
+        prompt = count * each_call + bound.reads * STATEMENT
+        prompt += bound.with_examples * shots * (case + REPLY * bound.reasons)
+        reply = count * (REPLY if bound.reasons else BARE_REPLY)
+        calls.append(round(share * count))
+        tokens.append(round(share * (prompt + reply)))
+        prices = [model.cost(round(prompt), 0, reply) for model in lineup.cast.models]
+        known = [price for price in prices if price is not None]
+        if len(known) == len(prices):
+            costs.append(share * min(max(known) if costs else min(known), caps.case_cost))
+    return Estimate(
+        **names,
+        n=len(items),
+        calls=(calls[0], calls[1]),
+        tokens=(tokens[0], tokens[1]),
+        cost_usd=(costs[0], costs[1]) if costs else None,
+    )

@@ -1,0 +1,68 @@
+"""An evaluation as a file. The extension picks the format, and no model is called."""
+
+import json
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+
+from medcouncil.errors import InputError
+from medcouncil.evaluation.reports import documents, rows
+from medcouncil.evaluation.results import Evaluation
+
+FIGURES = (".png", ".svg", ".pdf")
+
+
+def write_report(evaluation: Evaluation, file: str | PathLike[str]) -> list[Path]:
+    """Gives the files that it wrote: further figures go beside the first."""
+    path = checked_target(Path(file))
+    if path.suffix.lower() in FIGURES:
+        from medcouncil.evaluation.reports.figures import figures, rendered
+
+        drawn = figures(evaluation)
+        if not drawn:
+            raise InputError(
+                "No case of the run has ended, so there is nothing to draw: resume it."
+            )
+        others = [path.with_stem(f"{path.stem}-{name}") for name in list(drawn)[1:]]
+        pictures = (rendered(figure, path.suffix.lower()[1:]) for figure in drawn.values())
+        contents = dict(zip([path, *others], pictures, strict=True))
+    else:
+        # Excel takes a CSV file for UTF-8 only if it has the mark.
+        encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
+        contents = {path: TEXTS[path.suffix.lower()](evaluation).encode(encoding)}
+    for target, content in contents.items():
+        try:
+            target.write_bytes(content)
+        except OSError as error:
+            raise InputError(f"Cannot write {target} ({error.strerror}): name another.") from None
+    return list(contents)
+
+
+def checked_target(path: Path, *inputs: str | Path | None) -> Path:
+    """To be called before a run, so that a slip in the name does not show only after it."""
+    if path.suffix.lower() not in (*TEXTS, *FIGURES):
+        raise InputError(
+            f"{path} is of no known format: end it in {', '.join([*TEXTS, *FIGURES])}."
+        )
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}: make it, or name another.")
+    sources = {Path(each).resolve() for each in inputs if each}
+    if path.exists() and sources & {path.resolve(), path.resolve().parent}:
+        raise InputError(f"{path} is among the inputs: name another file for --out.")
+    return path
+
+
+def _html(evaluation: Evaluation) -> str:
+    from medcouncil.evaluation.reports.html import page
+
+    return page(evaluation)
+
+
+TEXTS: dict[str, Callable[[Evaluation], str]] = {
+    ".html": _html,
+    ".md": documents.markdown,
+    ".tex": documents.latex,
+    ".csv": rows.as_csv,
+    ".jsonl": rows.as_json_lines,
+    ".json": lambda evaluation: json.dumps(evaluation.to_json(), indent=2),
+}

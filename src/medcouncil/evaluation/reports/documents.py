@@ -1,0 +1,71 @@
+"""The report's tables as Markdown and as LaTeX. Every text in them stays text."""
+
+import re
+from collections.abc import Iterator
+
+from medcouncil.evaluation.reports.tables import Table, headline, provenance, sections
+from medcouncil.evaluation.results import Evaluation
+from medcouncil.wording import RESEARCH_ONLY, printable
+
+# The dot of "www." and the colon of "https://" are enough to keep an address from being a link.
+MARKUP = re.compile(r"[\\`*_\[\]|~$@#]|:(?=//)|(?<=www)\.", re.I)
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
+)
+LONG_CELL = 40
+
+
+def markdown(evaluation: Evaluation) -> str:
+    blocks = [f"# {_md(headline(evaluation))}", _md(evaluation.stopped or "")]
+    for section in sections(evaluation):
+        blocks.append(f"## {_md(section.title)}")
+        blocks.append("\n".join(f"- {_md(warning)}" for warning in section.warnings))
+        blocks += [block for table in section.tables for block in _markdown_table(table, "###")]
+    blocks += [*_markdown_table(provenance(evaluation), "##"), RESEARCH_ONLY]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def latex(evaluation: Evaluation) -> str:
+    """Tables to put into a paper."""
+    state = "" if evaluation.complete else " The run is incomplete."
+    lines = [f"% {headline(evaluation)}", f"% {RESEARCH_ONLY}", r"% Needs \usepackage{booktabs}."]
+    lines += [f"% {_tex(': '.join(row))}" for row in provenance(evaluation).rows]
+    for section in sections(evaluation):
+        for place, table in enumerate(section.tables):
+            notes = [*table.notes, *(() if place else section.warnings)]
+            caption = " ".join([f"{section.title}: {table.title.rstrip('?')}.", *notes]) + state
+            lines += _latex_table(table, caption)
+    return "\n".join(lines) + "\n"
+
+
+def _markdown_table(table: Table, level: str) -> Iterator[str]:
+    headings = table.headings or [""] * len(table.rows[0])
+    rows = [headings, ["---"] * len(headings), *table.rows]
+    yield f"{level} {_md(table.title)}"
+    yield "\n".join(f"| {' | '.join(map(_md, row))} |" for row in rows)
+    yield " ".join(map(_md, table.notes))
+
+
+def _latex_table(table: Table, caption: str) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*table.rows, strict=True)]
+    columns = "".join(r"p{0.4\linewidth}" if width > LONG_CELL else "l" for width in widths)
+    rows = [" & ".join(map(_tex, row)) + r" \\" for row in (table.headings, *table.rows)]
+    yield from ("", r"\begin{table}[ht]", r"\centering\small", rf"\caption{{{_tex(caption)}}}")
+    yield from (rf"\begin{{tabular}}{{{columns}}}", r"\toprule")
+    yield from (rows[0], r"\midrule") if table.headings else ()
+    yield from (*rows[1:], r"\bottomrule", r"\end{tabular}", r"\end{table}")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _md(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", _one_line(text)).translate(ENTITIES)
+
+
+def _tex(text: str) -> str:
+    return _one_line(text).translate(LATEX)

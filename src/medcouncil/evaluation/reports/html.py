@@ -1,0 +1,67 @@
+"""One HTML file that needs nothing else. It has no script, and its figures are inert images."""
+
+from base64 import b64encode
+from itertools import chain, zip_longest
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from medcouncil import wording
+from medcouncil.evaluation.reports import tables
+from medcouncil.evaluation.reports.figures import figures, rendered
+from medcouncil.evaluation.results import CaseResult, Evaluation
+from medcouncil.evaluation.scoring import by_arm
+from medcouncil.store import Store, home
+
+MOST_TRANSCRIPTS = 200
+CAPTIONS = {
+    "study": "Accuracy along the study's scale",
+    "triage": "How often triage picked the level that did best",
+    "cost": "Accuracy against cost",
+    "intervals": "Accuracy",
+    "entropy": "Disagreement, vote by vote",
+    "confusion": "Confusion matrices",
+}
+
+TEMPLATES = Environment(
+    loader=PackageLoader("medcouncil"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=lambda value: value if isinstance(value, Markup) else wording.printable(value),
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def page(evaluation: Evaluation) -> str:
+    drawn = figures(evaluation)
+    with Store(home()) as store:
+        transcripts = [
+            (case, store.consultation(case.consultation) if case.consultation else None)
+            for case in _most_telling(evaluation)[:MOST_TRANSCRIPTS]
+        ]
+    return TEMPLATES.get_template("evaluation.html").render(
+        evaluation=evaluation,
+        headline=tables.headline(evaluation),
+        sections=list(tables.sections(evaluation)),
+        provenance=tables.provenance(evaluation),
+        figures={CAPTIONS[k]: b64encode(rendered(v, "svg")).decode() for k, v in drawn.items()},
+        transcripts=transcripts,
+        is_disputed=_is_disputed,
+        wording=wording,
+    )
+
+
+def _is_disputed(case: CaseResult) -> bool:
+    return any(case.entropy) or (case.agreement is not None and case.agreement < 1)
+
+
+def _most_telling(evaluation: Evaluation) -> list[CaseResult]:
+    """Wrong ones, then disputed ones, then the rest, with each method taking its turn."""
+
+    def rank(case: CaseResult) -> tuple[bool, bool]:
+        return case.correct, not _is_disputed(case)
+
+    by_method = by_arm(sorted(evaluation.cases, key=rank)).values()
+    in_turn = filter(None, chain(*zip_longest(*by_method)))
+    return sorted(in_turn, key=lambda case: (case.correct, all(rank(case))))

@@ -1,0 +1,170 @@
+"""Runs a grid to its end, or to a clean stop from which the same command goes on."""
+
+import asyncio
+from collections.abc import Collection
+from itertools import zip_longest
+
+from medcouncil.consultation import Consultation
+from medcouncil.digest import digest
+from medcouncil.evaluation import statistics
+from medcouncil.evaluation.grading import judging, matches
+from medcouncil.evaluation.grid import Cell, Trial
+from medcouncil.evaluation.queue import OnProgress, work_through
+from medcouncil.evaluation.results import CaseResult, Evaluation, Progress
+from medcouncil.evaluation.scoring import assess
+from medcouncil.lineup import Lineup
+from medcouncil.models.cast import Cast
+from medcouncil.session import Session
+from medcouncil.usage import NOTHING, Usage
+
+Job = tuple[Cell, str]
+
+UNFINISHED = "The run has not finished: the same command goes on from where it is."
+UNJUDGED = "The judge gave no usable verdict, so the answer was graded by match."
+
+
+class Run:
+    def __init__(
+        self, cells: list[Cell], session: Session, judge: Cast | None, study: str | None
+    ) -> None:
+        self._cells, self._session, self._judge, self._study = cells, session, judge, study
+        self._store = session.store
+        self.id = digest([(c.arm.name, c.arm.grading, list(c.trials)) for c in cells], study)
+        self._rows: dict[tuple[object, str], CaseResult] = {}
+        self._verdicts: set[str] = set()
+        self._examples: dict[object, set[str]] = {cell.arm.name: set() for cell in cells}
+
+    async def complete(self, report: OnProgress) -> Evaluation:
+        self._store.runs.clear(self.id)
+        self._save(UNFINISHED)  # So that `list` and `report` find it even after a kill.
+        jobs, progress = self._remaining()
+        casts = list({cell.lineup.cast.name: cell.lineup.cast for cell, _ in jobs}.values())
+        casts += [self._judge] if self._judge else []
+        try:
+            stopped = await work_through(jobs, self._do, self._session, casts, progress, report)
+        except asyncio.CancelledError:
+            self._finish(UNFINISHED)
+            raise
+        return self._finish(stopped)
+
+    def _remaining(self) -> tuple[list[Job], Progress]:
+        """Case by case across the grid, so that a run that stops early still has pairs."""
+        rows = zip_longest(*([(cell, id) for id in cell.trials] for cell in self._cells))
+        planned = [job for row in rows for job in row if job]
+        jobs, progress = [], Progress(done=0, total=len(planned))
+        for cell, id in planned:
+            earlier, verdict_id, verdict = self._store.summary(id), None, None
+            if earlier:
+                self._session.charge_earlier_calls([id, *earlier.examples], cell.lineup.cast)
+                self._examples[cell.arm.name].update(earlier.examples)
+                verdict_id = self._verdict_id(cell.trials[id], earlier)
+            if verdict_id and self._judge:
+                self._session.charge_earlier_calls([verdict_id], self._judge)
+                verdict = self._store.summary(verdict_id)
+            is_graded = not verdict_id or (verdict and verdict.answer is not None)
+            if earlier and earlier.answer is not None and is_graded:
+                self._record(cell, earlier, verdict)
+                progress.done += 1
+                progress.usage += earlier.usage
+            else:
+                jobs.append((cell, id))
+        return jobs, progress
+
+    async def _do(self, job: Job) -> Usage:
+        cell, id = job
+        trial, verdict = cell.trials[id], None
+        case = await asyncio.to_thread(trial.item.whole) if trial.item.pictures else trial.item.case
+        held = await self._session.consult(id, case, cell.lineup)
+        self._examples[cell.arm.name].update(held.examples)
+        if self._judge and (verdict_id := self._verdict_id(trial, held)):
+            judge = Lineup(judging(trial.item.label, _doubtful(trial, held)), self._judge)
+            verdict = await self._session.consult(verdict_id, trial.item.case, judge)
+        self._record(cell, held, verdict)
+        return held.usage
+
+    def _verdict_id(self, trial: Trial, held: Consultation) -> str | None:
+        """The same answers to a case get the same verdict, whichever method gave them."""
+        if not self._judge or not (answers := _doubtful(trial, held)):
+            return None
+        id = digest(self._judge.identity, trial.item.case.fingerprint, trial.item.label, answers)
+        self._verdicts.add(id)
+        return id
+
+    def _record(self, cell: Cell, held: Consultation, verdict: Consultation | None) -> None:
+        row = _graded(cell, held, verdict.details.get("right", ()) if verdict else ())
+        if verdict and verdict.answer is None:
+            row.notes.append(UNJUDGED)
+        self._rows[cell.arm.name, held.id] = row
+        self._store.runs.add_case(self.id, row.model_dump_json(exclude_defaults=True), held.id)
+
+    def _finish(self, stopped: str | None) -> Evaluation:
+        spent: dict[str, Usage] = {}
+        for cell in self._cells:
+            ids = [*cell.trials, *self._examples[cell.arm.name]]
+            spent |= {id: cell.lineup.cast.total(self._store.usage(id)) for id in ids}
+            cell.arm.usage = sum((spent[id] for id in sorted(ids)), NOTHING)
+        if judge := self._judge:
+            spent |= {id: judge.total(self._store.usage(id)) for id in self._verdicts}
+        # What an outage ended is not a wrong answer. It is asked again on resume.
+        for place, row in list(self._rows.items()) if stopped else ():
+            if row.answer is None and "unreachable" in row.failures:
+                del self._rows[place]
+                self._store.runs.remove_case(self.id, place[1])
+        return self._save(stopped, sum((spent[id] for id in sorted(spent)), NOTHING))
+
+    def _save(self, stopped: str | None, usage: Usage = NOTHING) -> Evaluation:
+        arms = [cell.arm for cell in self._cells]
+        evaluation = assess(
+            self.id, arms, list(self._rows.values()), stopped, usage, study=self._study
+        )
+        self._store.runs.save(self.id, evaluation.model_dump_json(exclude={"cases"}))
+        return evaluation
+
+
+def _doubtful(trial: Trial, held: Consultation) -> list[str]:
+    """The open answers, of the decision and the first and last votes, that are no match."""
+    if trial.item.case.options:
+        return []
+    voted = [answer for poll in held.polls[:1] + held.polls[-1:] for answer in poll.heads]
+    return sorted({a for a in [held.answer, *voted] if a and not matches(a, trial.item.label)})
+
+
+def _graded(cell: Cell, held: Consultation, judged_right: Collection[str]) -> CaseResult:
+    item, key, repeat = cell.trials[held.id]
+
+    def is_right(answer: str | None) -> bool:
+        if answer is None or item.case.options:
+            return answer == item.label
+        return answer in judged_right or matches(answer, item.label)
+
+    polls, is_panel = held.polls, bool(held.specialties or any(p.seats > 1 for p in held.polls))
+    last = polls[-1] if polls else None
+    return CaseResult(
+        dataset=cell.arm.dataset,
+        method=cell.arm.method,
+        model=cell.arm.model,
+        id=item.id,
+        repeat=repeat,
+        key=key,
+        consultation=held.id,
+        modality=item.modality,
+        answer=held.answer,
+        label=item.label,
+        correct=is_right(held.answer),
+        classes=cell.classes.of(item.case.choices, item.label, held.answer),
+        stop_reason=held.stop_reason,
+        agreement=held.agreement,
+        opening_correct=is_right(polls[0].winner) if polls and is_panel else None,
+        minority_correct=bool(
+            last and not is_right(last.winner) and any(map(is_right, last.heads))
+        ),
+        entropy=[statistics.entropy(p.heads.values()) for p in polls]
+        if last and last.seats > 1
+        else [],
+        specialties=held.specialties,
+        failures=held.failures,
+        details={k: v for k, v in held.details.items() if isinstance(v, str | int | float)},
+        notes=[*held.notes, *filter(None, [held.problem])],
+        usage=held.usage,
+        seconds=held.seconds,
+    )

@@ -1,0 +1,189 @@
+"""Grades answers that any program saved. No model is called."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+from medcouncil.digest import digest
+from medcouncil.errors import InputError
+from medcouncil.evaluation.data import File
+from medcouncil.evaluation.data.items import YES_NO
+from medcouncil.evaluation.data.own import OPTIONS, first, label_among, option_columns, options_in
+from medcouncil.evaluation.data.reading import at
+from medcouncil.evaluation.grading import BY_LETTER, BY_MATCH, Classes, matches
+from medcouncil.evaluation.results import Arm, CaseResult, Evaluation, Wording
+from medcouncil.evaluation.scoring import assess, by_arm
+from medcouncil.intake.json_rows import Row
+from medcouncil.intake.tables import read_rows
+from medcouncil.panel.free_text import stated_answer
+from medcouncil.panel.reading import MalformedError, json_object, plain
+from medcouncil.store import Store, home
+from medcouncil.usage import NOTHING, Usage
+
+WANTED = 'the columns "label" and "response"'
+GUARDED = re.compile(r"^'(?=[=+\-@\t\r])")  # The quote that keeps a spreadsheet from running it.
+OPEN_ANSWER = re.compile(
+    r"^[ #*]*(?:the )?(?:final )?(?:answer|diagnosis)(?: is|\**:)[\s*]*(.+)", re.I | re.M
+)
+
+
+@dataclass
+class Saved:
+    path: Path
+    number: int
+    row: Row
+    wording: Wording
+    label: str
+
+
+def score(*files: File, positive: str | None = None) -> Evaluation:
+    """Each file is one result, named by its stem, unless its rows name their `method`."""
+    paths = list(map(Path, files))
+    saved = [each for path in paths for each in _read(path)]
+    hashes = {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+    names = [_name(each, paths) for each in saved]
+    classes = {
+        dataset: Classes(
+            s.wording.options for s, n in zip(saved, names, strict=True) if n[0] == dataset
+        )
+        for dataset in {name[0] for name in names}
+    }
+    cases = list(map(_graded, saved, names, _keys(saved, names), (classes[n[0]] for n in names)))
+    origins = dict(zip(names, (each.path for each in saved), strict=True))
+    arms = [
+        Arm(
+            dataset=dataset,
+            method=method,
+            model=model,
+            data_hash=hashes[origins[dataset, method, model]],
+            grading=BY_LETTER if all(case.classes for case in own) else BY_MATCH,
+            positive=classes[dataset].positive(positive, method),
+            repeats=max(case.repeat for case in own),
+            planned=len(own),
+            usage=sum((case.usage for case in own), NOTHING),
+        )
+        for (dataset, method, model), own in by_arm(cases).items()
+    ]
+    usage = sum((arm.usage for arm in arms), NOTHING)
+    evaluation = assess(digest(arms), arms, cases, None, usage)
+    with Store(home()) as store, store.runs.transaction():
+        store.runs.clear(evaluation.run)
+        store.runs.save(evaluation.run, evaluation.model_dump_json(exclude={"cases"}))
+        for case in cases:
+            store.runs.add_case(evaluation.run, case.model_dump_json(exclude_defaults=True), None)
+    return evaluation
+
+
+def _read(path: Path) -> list[Saved]:
+    rows = list(
+        read_rows(path, lambda cells: cells if {"label", "response"} <= {*cells} else None, WANTED)
+    )
+    if not rows:
+        raise InputError(f"{path} holds no answers: it needs rows with {WANTED}.")
+    labels = {plain(str(row.get("label"))) for _, row in rows}
+    saved = []
+    for number, (place, row) in enumerate(rows, start=1):
+        with at(f"{path}, {place}"):
+            if path.suffix.lower() == ".csv":
+                row = {name: GUARDED.sub("", cell) for name, cell in row.items()}
+            saved.append(Saved(path, number, row, *_wording(row, labels)))
+    return saved
+
+
+def _wording(row: Row, labels: set[str]) -> tuple[Wording, str]:
+    label, response = str(row["label"] or "").strip(), row["response"]
+    while isinstance(response, dict) and response and "answer" not in response:
+        # MDAgents' program nests its reply under "majority" and under the temperature.
+        response = response.get("majority") or next(iter(response.values()))
+    options = options_in(first(row, OPTIONS)) or options_in([row[n] for n in option_columns(row)])
+    if not options and labels <= {*YES_NO, "maybe"}:
+        options = [*YES_NO, "maybe"][: 2 + ("maybe" in labels)]
+    if not options and all(re.fullmatch(r"\(?[a-z]\)?", each) for each in labels):
+        last = max("e", *(each.strip("()") for each in labels))
+        options = [""] * (ascii_uppercase.index(last.upper()) + 1)  # Only the letters are known.
+    is_letter = (
+        bool(options) and len(label) == 1 and label.upper() in ascii_uppercase[: len(options)]
+    )
+    wording = Wording(
+        question=str(row.get("question") or ""),
+        options=dict(zip(ascii_uppercase, options, strict=False)),
+        response=_as_text(response),
+    )
+    return wording, label.upper() if is_letter else label_among(options, "", label)
+
+
+def _as_text(response: Any) -> str:
+    if isinstance(response, dict) and response:
+        return json.dumps(response, ensure_ascii=False)
+    return "\n".join(map(str, response)) if isinstance(response, list) else str(response or "")
+
+
+def _name(saved: Saved, paths: Sequence[Path]) -> tuple[str, str, str]:
+    path, row = saved.path, saved.row
+    is_alone = [each.stem for each in paths].count(path.stem) == 1
+    method = row.get("method") or (path.stem if is_alone else str(path))
+    return str(row.get("dataset") or "answers"), str(method), str(row.get("model") or "unknown")
+
+
+def _keys(saved: Sequence[Saved], names: Sequence[object]) -> list[tuple[str, int]]:
+    """Rows pair by id, else by question, else by place. A key that recurs is a repeat."""
+    has_ids = all(each.row.get("id") not in (None, "") for each in saved)
+    has_questions = all(each.wording.question for each in saved)
+    keys = []
+    times: Counter[object] = Counter()
+    for each, name in zip(saved, names, strict=True):
+        question = [plain(each.wording.question), *sorted(each.wording.options.values())]
+        mark = each.row["id"] if has_ids else question if has_questions else each.number
+        key = digest(mark, each.wording.options.get(each.label) if has_questions else None)
+        times[name, key] += 1
+        repeat = str(each.row.get("repeat"))
+        keys.append((key, int(repeat) if repeat.isdecimal() else times[name, key]))
+    return keys
+
+
+def _graded(
+    saved: Saved, name: tuple[str, str, str], key: tuple[str, int], classes: Classes
+) -> CaseResult:
+    row, wording = saved.row, saved.wording
+    if wording.options:
+        answer = stated_answer(wording.response, wording.options)
+    else:
+        answer = _open_answer(wording.response)
+    is_right = answer == saved.label if wording.options else matches(answer or "", saved.label)
+    level = row.get("complexity") or row.get("difficulty")
+    return CaseResult(
+        dataset=name[0],
+        method=name[1],
+        model=name[2],
+        id=str(row.get("id") or saved.number),
+        key=key[0],
+        repeat=key[1],
+        wording=wording,
+        answer=answer,
+        label=saved.label,
+        correct=is_right,
+        classes=classes.of(wording.options, saved.label, answer),
+        stop_reason="read" if answer else "unreadable" if wording.response else "empty",
+        details={"complexity": str(level)} if level else {},
+        usage=Usage(
+            calls=int(_number(row.get("calls")) or 0), cost_usd=_number(row.get("cost_usd"))
+        ),
+    )
+
+
+def _open_answer(response: str) -> str | None:
+    with suppress(MalformedError, KeyError):
+        return str(json_object(response)["answer"] or "") or None
+    visible = response.rpartition("</think>")[2].partition("<think>")[0]
+    return str([visible, *OPEN_ANSWER.findall(visible)][-1]).strip() or None
+
+
+def _number(cell: object) -> float | None:
+    return float(str(cell)) if re.fullmatch(r"\d+(\.\d+)?(e-\d+)?", str(cell), re.I) else None

@@ -1,0 +1,77 @@
+"""What a Dask worker does with a call."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from medcouncil.errors import InputError, MedcouncilError, ModelError
+from medcouncil.extras import optional
+from medcouncil.models.base import (
+    Completion,
+    ContextOverflowError,
+    ModelSettings,
+    Request,
+    UnreachableError,
+)
+from medcouncil.models.providers import find_model
+
+IDLE_SECONDS = 60
+
+Order = tuple[str, ModelSettings, str | None]
+"""A model's name, settings and address. It holds no key: a worker reads its own."""
+
+
+@dataclass(repr=False)  # Dask logs the arguments of a task that fails, and these hold a case.
+class Call:
+    order: Order
+    request: Request
+    max_tokens: int
+
+
+def serve(call: Call) -> Completion | Exception:
+    dask = optional("distributed", "cluster", "A worker")
+    dask.secede()  # Waiting for a model must not hold one of the worker's threads.
+    loop = dask.get_worker().loop.asyncio_loop
+    try:
+        return asyncio.run_coroutine_threadsafe(_Lease.complete(call), loop).result()
+    except (ContextOverflowError, UnreachableError) as error:
+        return error
+    except MedcouncilError as error:
+        return ModelError(f"On a worker: {error}")
+
+
+class _Lease:
+    """A model that runs on a worker until it has been idle for a while."""
+
+    _open: dict[Order, "_Lease"] = {}
+
+    def __init__(self, order: Order) -> None:
+        self._model = find_model(*order, None)
+        if self._model.lacks:
+            raise InputError(self._model.lacks)
+        self._in_flight, self._last_used = 0, time.monotonic()
+        self._ready = asyncio.get_running_loop().create_future()
+        self._holder = asyncio.create_task(self._hold(order))
+
+    @classmethod
+    async def complete(cls, call: Call) -> Completion:
+        if call.order not in cls._open:
+            cls._open[call.order] = cls(call.order)
+        lease = cls._open[call.order]
+        lease._in_flight += 1
+        try:
+            await lease._ready
+            return await lease._model.complete(call.request, call.max_tokens)
+        finally:
+            lease._in_flight, lease._last_used = lease._in_flight - 1, time.monotonic()
+
+    async def _hold(self, order: Order) -> None:
+        try:
+            async with self._model.running():
+                self._ready.set_result(None)
+                while self._in_flight or time.monotonic() - self._last_used < IDLE_SECONDS:
+                    await asyncio.sleep(1)
+                del self._open[order]
+        except MedcouncilError as error:
+            del self._open[order]
+            self._ready.set_exception(error)

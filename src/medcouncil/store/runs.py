@@ -1,0 +1,42 @@
+"""The rows of runs. A case is added as it ends, so a run that was killed can be reported."""
+
+from datetime import UTC, datetime
+
+from medcouncil.store.database import Database
+
+
+class RunTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.transaction = database.transaction
+
+    def save(self, id: str, record: str) -> None:
+        now = datetime.now(UTC).isoformat()
+        self._database.run("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", [id, now, record])
+
+    def record(self, id: str) -> str | None:
+        rows = self._database.run("SELECT record FROM runs WHERE id = ?", [id])
+        return rows[0][0] if rows else None
+
+    def newest(self, search: str, limit: int) -> list[str]:
+        rows = self._database.run(
+            "SELECT record FROM runs"
+            " WHERE instr(lower(json_extract(record, '$.results')), lower(?))"
+            " ORDER BY created DESC LIMIT ?",
+            [search, limit],
+        )
+        return [record for (record,) in rows]
+
+    def cases(self, id: str) -> list[str]:
+        rows = self._database.run("SELECT result FROM run_cases WHERE run = ? ORDER BY rowid", [id])
+        return [result for (result,) in rows]
+
+    def add_case(self, id: str, result: str, consultation: str | None) -> None:
+        self._database.run("INSERT INTO run_cases VALUES (?, ?, ?)", [id, consultation, result])
+
+    def remove_case(self, id: str, consultation: str) -> None:
+        sql = "DELETE FROM run_cases WHERE run = ? AND consultation = ?"
+        self._database.run(sql, [id, consultation])
+
+    def clear(self, id: str) -> None:
+        self._database.run("DELETE FROM run_cases WHERE run = ?", [id])

@@ -1,0 +1,31 @@
+"""Words and figures as every view prints them."""
+
+import re
+
+from medcouncil.usage import Usage
+
+RESEARCH_ONLY = "For research and teaching; not a medical device."
+DEMONSTRATION = "{} is a demonstration model: its medicine is poor."
+
+# Control characters can drive a terminal, and bidirectional overrides can reorder what is read.
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(content: object) -> str:
+    return CONTROLS.sub("\ufffd", str(content))
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def bill(usage: Usage) -> str:
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    tokens = f"{usage.prompt_tokens:,} tokens in{cached}, {usage.completion_tokens:,} out"
+    return f"{plural(usage.calls, 'call')}; {tokens}; cost {dollars(usage.cost_usd)}"
