@@ -1,6 +1,6 @@
 """Measures medcouncil's own work against a stand-in model. No figure here is about medicine.
 
-python -m benchmarks.run TEST.jsonl TRAIN.jsonl [paths] [load] [faults] [start] [scale]
+python -m benchmarks.run TEST.jsonl TRAIN.jsonl [paths] [load] [faults] [start] [scale] [cluster]
 """
 
 import json
@@ -91,6 +91,18 @@ def scale(test, train):
     larger = Path(os.environ["MEDCOUNCIL_HOME"], "larger.jsonl")
     larger.write_text("\n".join(map(json.dumps, copies)), "utf-8")
     load(larger, train)
+    run = json.loads(_quietly([*COMMAND, "list", "--json"]).stdout)[0]["id"]
+    for out in ([], ["--out", "report.html"], ["--out", "report.csv"]):
+        _, seconds, _, megabytes = _metered([*COMMAND, "report", run, *out])
+        print(f"{' '.join(['report', *out])}: {seconds:.1f} s, {megabytes:.0f} MB")
+    _, seconds, _, megabytes = _metered([*COMMAND, "score", "report.csv"])
+    print(f"score report.csv: {seconds:.1f} s, {megabytes:.0f} MB")
+
+
+def cluster(test, _):
+    with Endpoint(agreeing("moderate"), LATENCY) as endpoint:
+        result, seconds, *_ = _evaluate(test, endpoint, "--cluster", "local:2")
+    print(f"{result['n']:,} cases, {result['usage']['calls'] / seconds:.0f} calls a second")
 
 
 def faults(test, _):
@@ -139,13 +151,17 @@ def start(*_):
         print(f"{name}: {seconds:.2f} s ({seconds / bare:.0f} x a bare Python)")
 
 
-def _evaluate(test, endpoint):
+def _evaluate(test, endpoint, *flags):
     command = [*COMMAND, "eval", str(test), "--set", "experts=5", "--concurrency", "256", "--json"]
-    command += ["--model", MODEL, "--base-url", endpoint.url]
+    printed, *used = _metered([*command, "--model", MODEL, "--base-url", endpoint.url, *flags])
+    return json.loads(printed)["results"][0], *used
+
+
+def _metered(command):
     began = time.perf_counter()
     done = _quietly([sys.executable, "-c", METER, *command])
     seconds = time.perf_counter() - began
-    return json.loads(done.stdout)["results"][0], seconds, *map(float, done.stderr.split())
+    return done.stdout, seconds, *map(float, done.stderr.split())
 
 
 def _quietly(command):
@@ -164,7 +180,7 @@ def _median_seconds(command):
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    benchmarks = {each.__name__: each for each in (paths, load, faults, start, scale)}
+    benchmarks = {each.__name__: each for each in (paths, load, faults, start, scale, cluster)}
     with tempfile.TemporaryDirectory() as home:
         os.environ["MEDCOUNCIL_HOME"] = home
         os.environ.pop("OPENAI_API_KEY", None)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from medcouncil import Case, InputError, aconsult
+from medcouncil.panel import Decision
 from tests.support import CASE, MODEL, dataset
 
 OWN_METHOD = """
@@ -44,3 +45,22 @@ def test_an_own_method_resumes_until_its_file_changes(run, endpoint):
         Path("own.py").write_text(OWN_METHOD % instruction)
         run(dataset(2), "own.py:pair")
         assert len(endpoint.calls) == calls
+
+
+def test_own_functions_never_share_results_with_a_namesake(run):
+    def always(letter):
+        async def autogen(panel):
+            return Decision(answer=letter, stop_reason="single_answer")
+
+        return autogen
+
+    methods = ["autogen", always("B"), always("C")]
+    assert [run(dataset(1), method).cases[0].answer for method in methods] == ["A", "B", "C"]
+
+
+def test_an_own_method_that_gives_no_letter_is_told_so(ask):
+    async def wordy(panel):
+        return Decision(answer="Infarction", stop_reason="single_answer")
+
+    with pytest.raises(InputError, match="no letter"):
+        ask(wordy)

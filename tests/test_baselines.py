@@ -201,3 +201,8 @@ def test_meta_prompting_experts_see_only_their_instruction(ask, endpoint):
         assert "inferior" not in call.prompt
     assert endpoint.calls[-1].prompt.count("It is inferior.") == 15
     assert (consultation.answer, consultation.stop_reason) == ("A", "round_limit")
+
+
+def test_dylans_dropped_agents_still_dissent(ask):
+    consultation = ask("dylan", by_seat("AABB", best=[1, 2]))
+    assert (consultation.answer, consultation.agreement, len(consultation.dissent)) == ("A", 0.5, 2)

@@ -189,3 +189,9 @@ def test_medquad_as_published(ask):
     assert (corpus.files, corpus.skipped) == (59, [])
     passages = events(ask("cot", case="How do people get a tapeworm?", corpus="cdc"), "passage")
     assert any("Taeniasis" in passage.text for passage in passages)
+
+
+def test_another_folder_of_the_same_name_replaces_no_corpus(books):
+    write_rows("other/books.jsonl", [{"content": "Something else."}])
+    with pytest.raises(InputError, match="--name books to replace"):
+        index("other/books.jsonl")

@@ -127,6 +127,9 @@ def test_eval_uses_a_frozen_state_and_records_which(learn, run, endpoint):
     second = run(data, TWO_ROUNDS, by_seat("AAB"))
     assert second.results[0].knowledge["experience"].startswith("default@2 ")
     assert any("LATE" in call.prompt for call in endpoint.calls)
+    endpoint.calls.clear()
+    assert run(data, TWO_ROUNDS, experience="default@1").complete
+    assert not endpoint.calls
 
 
 def test_an_interrupted_learn_is_usable_and_resumes_without_paying_twice(learn, endpoint, recalled):

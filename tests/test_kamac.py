@@ -88,3 +88,13 @@ def test_the_live_view_shows_the_gap_and_who_was_called_in(endpoint, flags):
     shown = cli("ask", "-q", "Why?", "--method", "kamac", *flags).stdout
     assert shown.count("Gap: Nobody knows the kidney.") == 1
     assert "Called in\n└── Specialist 2 (seat 2)" in shown
+
+
+def test_a_lone_survivor_does_not_overturn_the_team(ask):
+    def script(call):
+        team = {"specialties": ["Surgeon", "Nurse", "Dentist"]}
+        return by_seat("??B" if call.wants("gap") else "AAB", **team)(call)
+
+    consultation = ask("kamac[initial_experts=3]", script)
+    assert (consultation.answer, consultation.stop_reason) == ("A", "round_limit")
+    assert "earlier votes" in consultation.notes[0]

@@ -225,3 +225,13 @@ def test_the_record_gives_back_the_exact_prompts(ask, endpoint):
     spoken = [event for event in consultation.events if event.agent]
     recorded = [f"{consultation.preamble}\n\n{prompt(consultation, event)}" for event in spoken]
     assert sorted(recorded) == sorted(call.prompt for call in endpoint.calls)
+
+
+def test_a_teams_findings_outlive_a_lead_who_fails(ask):
+    consultation = ask(HIGH, lambda call: "?" if call.seat == "2" else None)
+    assert events(consultation, "decision")[0].saw == (
+        "report/1",
+        "findings/2.1",
+        "findings/2.2",
+        "report/3",
+    )

@@ -79,11 +79,11 @@ def test_after_a_signal_only_the_calls_in_flight_are_repeated(endpoint, flags, s
 
 def test_two_processes_share_a_store_and_pay_once(endpoint, flags):
     endpoint.latency = 0.02
-    methods = ["cot", "cot", "zero-shot"]
-    data = dataset(40)
+    methods = ["cot[shots=3]", "cot[shots=3]", "self-consistency[shots=3,samples=1]"]
+    data, flags = dataset(40), [*flags, "--train", dataset(3, "train.jsonl", first=100)]
     processes = [start("eval", data, "--method", name, "--json", *flags) for name in methods]
     assert [json.loads(p.communicate()[0])["results"][0]["n"] for p in processes] == [40] * 3
-    assert len(endpoint.calls) == 80
+    assert len(endpoint.calls) == 80 + 3
 
 
 def test_a_longer_limit_and_one_more_method_reuse_what_is_finished(run, endpoint):

@@ -134,3 +134,17 @@ def test_ollama_is_told_its_context_and_never_to_cut(ask, endpoint):
     assert (call.path, call.body["model"]) == ("/api/chat", "qwen3:8b")
     assert (call.body["options"]["num_ctx"], call.body["truncate"]) == (16384, False)
     assert (consultation.answer, consultation.usage.cost_usd) == ("B", 0)
+
+
+def test_a_prompt_that_fits_is_not_refused_for_the_length_that_we_allow_the_reply(ask):
+    def script(call):
+        too_long = call.tokens + call.body["max_tokens"] > 4096
+        return error(400, "This model's maximum context length is 4096") if too_long else None
+
+    consultation = ask("mdagents[complexity=moderate]", script, Case(question="word " * 2000))
+    assert len(events(consultation, "decision")[0].saw) == 3
+
+
+def test_content_in_parts_is_read(ask):
+    parts = [{"type": "thinking", "text": '{"answer": "D"}'}, {"type": "text", "text": ANSWER}]
+    assert ask("zero-shot", lambda call: Fault(200, completion(parts))).answer == "B"

@@ -31,6 +31,7 @@ LAYOUTS: list[tuple[str, set[str], Layout]] = [
     ("mmlu", {"question", "subject", "choices", "answer"}, exams.mmlu_on_the_hub),
     ("mmlu-pro", {"question", "options", "answer_index", "cot_content"}, exams.mmlu_pro),
     ("medxpertqa", {"question", "label", "medical_task"}, exams.medxpertqa),
+    ("medqa-zh", {"question", "options", "answer", "source"}, exams.apollo),
     ("ddxplus", {"pathology", "evidences"}, patients.ddxplus),
     ("symcat", {"pathology", "symptoms", "age_begin"}, patients.symcat),
     ("agentclinic", {"osce_examination"}, patients.agentclinic),
@@ -46,6 +47,15 @@ LAYOUTS: list[tuple[str, set[str], Layout]] = [
     ("vqa-rad", {"image_name", "answer_type"}, own),
     ("path-vqa", {"image_id", "questions", "answers"}, own),
 ]
+
+# A user's own table may well have these layouts' fields, so every row must also pass a test.
+TELLTALES: dict[Layout, Callable[[Row], bool]] = {
+    exams.apollo: lambda row: str(row.get("source")).startswith("medqa-"),
+    exams.mmlu_on_the_hub: lambda row: (
+        row.get("answer") in list("0123") and str(row.get("subject")).islower()
+    ),
+    visual.progn_vqa: lambda row: isinstance(row.get("question"), list),
+}
 
 
 class Placed(NamedTuple):
@@ -103,7 +113,7 @@ def _read_file(path: Path, name: str, split: Split) -> None:
     rows = list(read_rows(path, _columns, WANTED))
     if not rows:
         return
-    split.kind, layout = _layout(rows[0][1], f"{path}, {rows[0][0]}")
+    split.kind, layout = _layout([row for _, row in rows], f"{path}, {rows[0][0]}")
     source = Source(path, [row for _, row in rows], name, split.reading, split.noted)
     album = Album(split.reading.images or path.parent)
     for place, row in rows:
@@ -121,28 +131,13 @@ def _item(draft: Draft, number: int) -> Item:
     return Item(str(number if draft.id in (None, "") else draft.id), case, draft.label)
 
 
-def _layout(row: Row, place: str) -> tuple[str, Layout]:
-    if str(row.get("source")).startswith("medqa-") and isinstance(row.get("options"), str):
-        return "medqa-zh", exams.apollo
+def _layout(rows: list[Row], place: str) -> tuple[str, Layout]:
     for kind, fields, layout in LAYOUTS:
-        if fields <= row.keys() and _is_really(kind, row):
+        if fields <= rows[0].keys() and all(map(TELLTALES.get(layout, bool), rows)):
             return kind, layout
-    if not is_table_of_questions(row):
+    if not is_table_of_questions(rows[0]):
         raise InputError(f'{place} is in no known layout: give it "question" and "answer".')
     return "own", own
-
-
-def _is_really(kind: str, row: Row) -> bool:
-    """Two layouts have fields that a user's own table may well have too."""
-    if kind == "progn-vqa":
-        return isinstance(row["question"], list)
-    if kind == "mmlu":
-        return (
-            isinstance(row["choices"], list)
-            and row["answer"] not in row["choices"]
-            and str(row["answer"]).isdigit()
-        )
-    return True
 
 
 def _columns(cells: list[str]) -> list[str] | None:

@@ -41,7 +41,7 @@ def _rows(evaluation: Evaluation) -> Iterator[dict[str, Any]]:
 
 
 def _wording(held: Consultation) -> Wording:
-    """The response is the decision as JSON, so that no word of its reason can pass for the answer."""
+    """The response is JSON, so that no word of the reason can pass for the answer."""
     decision = json.dumps({"reason": held.reason, "answer": held.answer}, ensure_ascii=False)
     response = decision if held.answer else ""
     return Wording(question=held.case.stem, options=held.case.choices, response=response)

@@ -1,0 +1,103 @@
+"""With a real scheduler and real workers, all on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from benchmarks.endpoint import Endpoint
+from medcouncil import MedcouncilError
+from tests.support import cli, dataset, knows_the_answer, set_price
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def cluster():
+    """The scheduler's address, and two workers, each with a key of its own."""
+    with ExitStack() as running:
+
+        def start(*arguments, **environment):
+            command = [
+                sys.executable,
+                "-m",
+                "dask",
+                *arguments,
+                *LOOPBACK,
+                "--scheduler-file",
+                "dask.json",
+            ]
+            process = subprocess.Popen(
+                command, env=os.environ | environment, stderr=subprocess.DEVNULL
+            )
+            running.callback(process.wait)
+            running.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        workers = [
+            start("worker", "--no-nanny", "--nthreads", "1", OPENAI_API_KEY=f"key-{n}")
+            for n in (1, 2)
+        ]
+        from distributed import Client
+
+        with Client(scheduler_file="dask.json", timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield json.loads(Path("dask.json").read_text())["address"], workers
+
+
+def test_a_run_outlives_a_killed_worker_and_uses_the_workers_keys(
+    run, endpoint, cluster, monkeypatch
+):
+    address, workers = cluster
+    monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-command")
+    endpoint.latency = 0.05
+
+    def kill_one(progress):
+        if progress.done == 20:
+            workers[0].kill()
+
+    evaluation = run(dataset(60), "debate", knows_the_answer, cluster=address, on_progress=kill_one)
+    assert (evaluation.results[0].correct, evaluation.usage.calls) == (60, 540)
+    assert {call.headers["Authorization"] for call in endpoint.calls} == {
+        "Bearer key-1",
+        "Bearer key-2",
+    }
+    assert len(endpoint.calls) <= 540 + 16
+    assert endpoint.most_in_flight > 2
+
+    endpoint.calls.clear()
+    assert run(dataset(60), "debate").results == evaluation.results
+    assert not endpoint.calls
+
+
+def test_the_cap_holds_across_local_workers(endpoint, flags):
+    set_price(0, 100)
+    done = cli(
+        "eval",
+        dataset(50),
+        "--method",
+        "cot",
+        "--cluster",
+        "local:2",
+        "--max-cost",
+        0.3,
+        "--json",
+        *flags,
+    )
+    usage = json.loads(done.stdout)["usage"]
+    assert (done.returncode, usage["calls"]) == (1, len(endpoint.calls))
+    assert 0.2 < usage["cost_usd"] <= 0.3
+    assert "Traceback" not in done.stderr
+
+
+def test_a_scheduler_that_is_down_is_one_sentence(run, monkeypatch):
+    monkeypatch.setattr("medcouncil.models.cluster.CONNECT_SECONDS", 0.2)
+    with Endpoint() as closed:
+        address = closed.url.removeprefix("http://").removesuffix("/v1")
+    with pytest.raises(MedcouncilError, match="Cannot reach a Dask scheduler"):
+        run(dataset(1), cluster=address)

@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import duckdb
+import pytest
+from openpyxl import Workbook
+from PIL import Image
+
+from medcouncil import InputError, read_examples
+from tests.support import write_rows
+
+CLEAN = "question,A,B,C,answer\nWhich dose?,040,None,NA,A\nWhich drug?,Aspirin,Heparin,,Heparin\n"
+READ = {("Which dose?", ("040", "None", "NA"), "A"), ("Which drug?", ("Aspirin", "Heparin"), "B")}
+LISTS = [
+    {"question": "Which dose?", "options": ["040", "None", "NA"], "answer": "040"},
+    {"question": "Which drug?", "options": ["Aspirin", "Heparin"], "answer": "b"},
+]
+
+
+def read(name, text=None, encoding="utf-8"):
+    if text is not None:
+        Path(name).write_text(text, encoding)
+    return {(each.case.question, each.case.options, each.answer) for each in read_examples(name)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n"),
+        "sep=;\nWard quiz, 2026\n\n" + CLEAN.replace(",", ";").replace("\n", "\n;;;;\n"),
+        CLEAN.replace(
+            "question,A,B,C,answer", " Question , Option A,OPTION B,option-c,Correct Answer"
+        ),
+        CLEAN.replace("A,B,C", "choice1,choice2,choice3").replace(",A\n", ",(a)\n"),
+        'question,options,answer\nWhich dose?,040|None|NA,A\nWhich drug?,"A. Aspirin\nB. Heparin",B. Heparin',
+        "question;choices;label\nWhich dose?;['040', 'None', 'NA'];A\n"
+        'Which drug?;"{""B"": ""Heparin"", ""A"": ""Aspirin""}";B',
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_table_is_the_same_however_it_was_saved(text, encoding):
+    assert read("quiz.csv", text, encoding) == READ
+
+
+def test_json_as_lines_a_list_or_a_wrapped_list():
+    assert read(write_rows("quiz.jsonl", LISTS)) == READ
+    assert read("quiz.json", json.dumps(LISTS, indent=1)) == READ
+    assert read("quiz.json", json.dumps({"title": "Quiz", "questions": LISTS}, indent=1)) == READ
+
+
+def test_parquet():
+    write_rows("quiz.jsonl", LISTS)
+    duckdb.execute("COPY (FROM 'quiz.jsonl') TO 'quiz [1].parquet'")
+    assert read("quiz [1].parquet") == READ
+
+
+def test_a_workbooks_cells_are_as_it_shows_them():
+    workbook = Workbook()
+    workbook.active.append(["Notes come first"])
+    sheet = workbook.create_sheet()
+    for row in (
+        ["Quiz"],
+        [],
+        ["Question", "A", "B", "C", "D", "Answer"],
+        ["How much?", 40, 0.25, 1.5, 7, 7],
+    ):
+        sheet.append(row)
+    for cell, format in {"B4": "000", "C4": "0%", "D4": "0.00"}.items():
+        sheet[cell].number_format = format
+    workbook.save("quiz.xlsx")
+    assert read("quiz.xlsx") == {("How much?", ("040", "25%", "1.50", "7"), "D")}
+
+
+def test_yes_no_and_maybe_need_no_options():
+    assert read("q.csv", "question,answer\nIs it?,No\nWas it?,maybe") == {
+        ("Is it?", ("yes", "no", "maybe"), "B"),
+        ("Was it?", ("yes", "no", "maybe"), "C"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ("Why?,x,y,z,D", "exactly one option"),
+        ("Why?,x,y,z,2", "exactly one option"),
+        ("Which blood group?,B,A,O,A", "exactly one option"),
+        ("Why?,x,,z,A", "option is empty"),
+        (",x,y,z,A", "question is empty"),
+        ("Why, then?,x,y,z,A", "more cells"),
+        ("Why?,,,,A", "no options"),
+        ('Why?,x,y,z,A,"open\nHow?,x,y,z,A\n', "quote|more cells"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_number(row, complaint):
+    with pytest.raises(InputError, match=f"quiz.csv, row 4.*({complaint})"):
+        read("quiz.csv", CLEAN + row)
+
+
+def test_a_quote_that_is_never_closed_swallows_no_rows():
+    with pytest.raises(InputError, match="row 2 opens a quote"):
+        read("quiz.csv", 'question,answer,note\nWhy?,Gout,"open\nHow?,Flu,fine\n')
+
+
+@pytest.mark.parametrize("name", ["quiz.csv", "quiz.xlsx", "quiz.parquet", "quiz.json", "quiz.zip"])
+def test_a_file_that_is_no_table_is_one_sentence(name):
+    with pytest.raises(InputError, match=name):
+        read(name, "Dear colleague,\nthis is a letter.")
+
+
+def test_a_row_cannot_send_a_picture_from_outside_its_folder(run, endpoint):
+    Image.new("RGB", (8, 8)).save("private.png")
+    rows = write_rows("theirs/test.jsonl", [LISTS[0] | {"image": "../private.png"}])
+    with pytest.raises(InputError, match="outside"):
+        run(rows)
+    assert not endpoint.calls
