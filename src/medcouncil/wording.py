@@ -18,7 +18,8 @@ def printable(content: object) -> str:
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "unknown"
-    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+    decimals = 2 if not 0 < cost < 1 else 4 if cost >= 0.001 else 6
+    return f"${cost:,.{decimals}f}"
 
 
 def plural(count: int, noun: str) -> str:

@@ -61,19 +61,13 @@ def print_estimates(estimates: Sequence[Estimate], json: bool) -> None:
         spelled = (dollars(end) if money else f"{end:,}" for end in ends or ())
         return " to ".join(dict.fromkeys(spelled)) or "unknown"
 
-    rows = [
-        (
-            f"{e.method} on {e.model}, {e.dataset}",
-            e.n,
-            span(e.calls),
-            span(e.tokens),
-            span(e.cost_usd, True),
-        )
-        for e in estimates
-    ]
-    in_all = (span(totals["calls"]), span(totals["tokens"]), span(totals["cost_usd"], True))
-    rows.append(("In all", sum(e.n for e in estimates), *in_all))
-    output.print(table(["Estimate", "Cases to do", "Calls", "Tokens", "Cost"], rows))
+    for title in dict.fromkeys(f"{e.dataset} on {e.model}" for e in estimates):
+        own = [e for e in estimates if f"{e.dataset} on {e.model}" == title]
+        rows = [(e.method, e.n, span(e.calls), span(e.cost_usd, money=True)) for e in own]
+        output.print(text(title, "bold"))
+        output.print(table(["Method", "Cases to do", "Calls", "Cost"], rows), "")
+    amounts = f"{span(totals['calls'])} calls; {span(totals['tokens'])} tokens"
+    output.print(f"In all: {amounts}; cost {span(totals['cost_usd'], money=True)}")
     note = (
         "From panels that always agree to panels that never do. Thinking, repairs, solved examples "
         "and the grouping and judging of open answers come on top. No model was called."

@@ -115,8 +115,8 @@ def _comparisons(evaluation: Evaluation, dataset: str) -> Table:
     rows = [
         (
             f"{c.a} less {c.b}",
-            "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * x for x in (c.difference, *c.ci))),
-            f"{c.p:.2g}",
+            f"{100 * c.difference:+.1f}",
+            "{:+.1f} to {:+.1f}".format(*(100 * end for end in c.ci)),
             f"{c.p_holm:.2g}",
             "within noise" if c.within_noise else "higher" if c.difference > 0 else "lower",
         )
@@ -125,7 +125,9 @@ def _comparisons(evaluation: Evaluation, dataset: str) -> Table:
     ]
     family = plural(len(evaluation.comparisons), "comparison")
     note = f"McNemar's exact test on the same cases, with Holm's correction for {family}."
-    return Table("Differences", ("Pair", "Points (95%)", "p", "Holm's p", "Verdict"), rows, [note])
+    return Table(
+        "Differences", ("Pair", "Points", "95% interval", "Holm's p", "Verdict"), rows, [note]
+    )
 
 
 def _cost(results: Results) -> Table:
