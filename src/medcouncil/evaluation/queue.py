@@ -1,6 +1,8 @@
 """Works through many cases at once, to their end or to a clean stop."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import gc
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from medcouncil.errors import ModelError, RunCapError
@@ -42,8 +44,20 @@ async def work_through(
         report(progress)
         # More cases than slots would push each other out of a local model's prompt cache.
         slots = sum(model.slots or session.concurrency for model in models)
-        await together(work() for _ in range(min(session.concurrency, slots)))
+        with _collecting_seldom():
+            await together(work() for _ in range(min(session.concurrency, slots)))
     error = session.gate.closed_by
     if error and not isinstance(error, RunCapError | ModelError):
         raise error
     return str(error) if error else None
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """At its usual rate, the collector spends a quarter of our CPU on the calls in flight."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
