@@ -115,3 +115,25 @@ def test_a_row_cannot_send_a_picture_from_outside_its_folder(run, endpoint):
     with pytest.raises(InputError, match="outside"):
         run(rows)
     assert not endpoint.calls
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("question,A,B,answer,correct_answer\nWhy?,x,y,B,A", "different answers"),
+        ("No,Item,One,Two,Three,Right\n1,Why?,x,y,z,A", "names its columns"),
+        ('question,answer\n"Why?,Gout\nHow?,Flu\n"When?,Soon\n', "row 2 opens a quote"),
+        ("question,Option A,Option B,Option C (new),answer\nWhy?,x,y,z,A", "option_c"),
+        ("question,options,answer\nWhy?,A. Flu B. Toxigenic C. difficile C. Gout,A", "own line"),
+    ],
+)
+def test_what_could_be_read_two_ways_is_refused(text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read("quiz.csv", text)
+
+
+def test_a_letter_within_an_options_text_does_not_split_it():
+    text = 'question,options,answer\nWhy?,"A. Hepatitis B.\nB. Toxigenic C. difficile\nC. Gout",C'
+    assert read("quiz.csv", text) == {
+        ("Why?", ("Hepatitis B.", "Toxigenic C. difficile", "Gout"), "C")
+    }

@@ -114,6 +114,14 @@ def test_runs_on_the_same_questions_are_compared(run):
     assert both.comparisons[0].p_holm == pytest.approx(3 * 2 * 0.5**6)
 
 
+def test_runs_are_on_one_data_set_by_its_content_and_not_its_name(run):
+    first, renamed = run(dataset(4)), run(dataset(6, "copy.jsonl"), "zero-shot")
+    other = run(dataset(4, first=50), "vote")
+    all_three = read_runs(first.run, renamed.run, other.run)
+    assert [(c.b, c.n) for c in all_three.comparisons] == [("zero-shot", 4)]
+    assert len({result.dataset for result in all_three.results}) == 2
+
+
 @pytest.mark.parametrize("out", ["report.docx", "nowhere/report.html", "test.jsonl"])
 def test_a_bad_target_is_named_before_any_call(endpoint, flags, out):
     assert cli("eval", dataset(2), "--out", out, *flags).returncode == 2
@@ -183,3 +191,19 @@ class TestScore:
     def test_a_row_without_a_response_is_named(self):
         with pytest.raises(InputError, match="row 1 lacks 'response'"):
             score(write_rows("a.jsonl", [{"label": "A"}]))
+
+    def test_an_export_pairs_with_another_programs_answers(self, run):
+        ours = write_report(run(dataset(6), script=knows_the_answer), "ours.jsonl")[0]
+        rows = [question(n, label="AB"[n % 2], response="A") for n in reversed(range(6))]
+        for row in rows:
+            row["question"] += " Options: (C) Insulin (A) Aspirin"
+        (comparison,) = score(ours, write_rows("theirs.jsonl", rows)).comparisons
+        assert (comparison.n, comparison.difference) == (6, 0.5)
+
+    def test_other_questions_under_the_same_ids_are_not_paired(self):
+        def answers(name):
+            return write_rows(
+                name, ({"id": n, "question": name, "label": "A", "response": "A"} for n in (1, 2))
+            )
+
+        assert not score(answers("one.jsonl"), answers("two.jsonl")).comparisons

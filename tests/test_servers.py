@@ -148,3 +148,9 @@ def test_a_prompt_that_fits_is_not_refused_for_the_length_that_we_allow_the_repl
 def test_content_in_parts_is_read(ask):
     parts = [{"type": "thinking", "text": '{"answer": "D"}'}, {"type": "text", "text": ANSWER}]
     assert ask("zero-shot", lambda call: Fault(200, completion(parts))).answer == "B"
+
+
+def test_one_case_that_the_server_rejects_does_not_block_the_run(run):
+    script = lambda call: error(400, "Invalid image") if "Patient 3 " in call.prompt else None
+    evaluation = run(dataset(20), script=script, concurrency=1)
+    assert (evaluation.complete, evaluation.results[0].unanswered) == (True, 1)

@@ -82,6 +82,9 @@ def test_intervals_cover_the_truth_95_times_in_100(cases, spread, repeats):
         ("edema and atelectasis", "atelectasis, edema", True),
         ("Hepatitis A", "Hepatitis", False),
         ("1.5 mg", "15 mg", False),
+        ("↑ TSH", "↓ TSH", False),
+        (".5 mg", "5 mg", False),
+        ("\u22122.5", "2.5", False),
         ("HER2+", "HER2-", False),
         ("not pneumonia", "pneumonia", False),
         ("pneumonia, asthma", "pneumonia", False),
@@ -89,3 +92,15 @@ def test_intervals_cover_the_truth_95_times_in_100(cases, spread, repeats):
 )
 def test_a_normalised_match(answer, label, same):
     assert matches(answer, label) == same
+
+
+@pytest.mark.parametrize(
+    ("cases", "repeats", "truth"), [(50, 10, 0.95), (25, 10, 0.9), (100, 5, 0.9)]
+)
+def test_the_interval_holds_at_high_accuracy_too(cases, repeats, truth):
+    dice = np.random.default_rng(0)
+    right = dice.binomial(repeats, dice.beta(0.3 * truth, 0.3 * (1 - truth), (TRIALS, cases)))
+    intervals = [
+        statistics.accuracy_interval([(x, repeats) for x in row]) for row in right.tolist()
+    ]
+    assert np.mean([low <= truth <= high for low, high in intervals]) >= 0.93

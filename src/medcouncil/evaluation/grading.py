@@ -16,7 +16,7 @@ from medcouncil.panel.reading import plain
 BY_LETTER = "by the option's letter"
 BY_MATCH = "open answers by normalised match"
 # Signs and the points within numbers carry meaning; other punctuation does not.
-WORD = re.compile(r"(?<!\w)-?\d+(?:[.,/]\d+)*|[^\W\d_]+|\d+|[+<>≤≥%]|(?<=\w)-(?!\w)")
+WORD = re.compile(r"(?<!\w)-?\.?\d+(?:[.,/]\d+)*|[^\W\d_]+|\d+|[+<>≤≥%±↑↓]|(?<=\w)-(?!\w)")
 ARTICLE = re.compile(r"^(?:an?|the) (?=[a-z]{2})")
 
 
@@ -26,7 +26,13 @@ def matches(answer: str, label: str) -> bool:
 
 
 def _normalised(text: str) -> set[tuple[str, ...]]:
-    text = normalize("NFKC", text).casefold().replace("'", "").replace("\u2019", "")
+    text = (
+        normalize("NFKC", text)
+        .casefold()
+        .replace("'", "")
+        .replace("\u2019", "")
+        .replace("\u2212", "-")
+    )
     parts = (ARTICLE.sub("", part.strip()) for part in re.split(r",\s+(?:and )?|;| and ", text))
     return {tuple(WORD.findall(part)) or (part,) for part in parts if part}
 

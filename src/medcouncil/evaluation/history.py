@@ -18,16 +18,17 @@ def read_runs(*ids: str) -> Evaluation:
     cases: list[CaseResult] = []
     seen: Counter[object] = Counter()
     for run in runs:
-        grouped = by_arm(run.cases)
+        grouped, earlier = by_arm(run.cases), (list(arms), list(cases))
+        arm: Arm
         for arm in run.results:
             own = grouped[arm.name]
+            if (dataset := _dataset_name(arm, own, *earlier)) != arm.dataset:
+                arm, own = _renamed(arm, own, dataset=dataset)
             if seen[arm.name, _content(own)] and len(runs) > 1:  # Two runs shared this work.
                 continue
             seen.update([arm.name, (arm.name, _content(own))])
             if seen[arm.name] > 1:
-                renamed = {"method": f"{arm.method} (run {run.run[:6]})"}
-                arm = arm.model_copy(update=renamed)
-                own = [case.model_copy(update=renamed) for case in own]
+                arm, own = _renamed(arm, own, method=f"{arm.method} (run {run.run[:6]})")
             arms.append(arm)
             cases += own
     first, *others = runs
@@ -36,6 +37,20 @@ def read_runs(*ids: str) -> Evaluation:
     usage = _spent(arms, cases) if others or not first.usage.calls else first.usage
     about = {"study": study, "version": first.version, "created": first.created}
     return assess("+".join(run.run for run in runs), arms, cases, stopped, usage, **about)
+
+
+def _dataset_name(arm: Arm, own: list[CaseResult], arms: list[Arm], cases: list[CaseResult]) -> str:
+    """Runs are on one data set if they share its file or its questions, whatever it was called."""
+    if arm.data_hash in {each.data_hash for each in arms}:
+        return next(each.dataset for each in arms if each.data_hash == arm.data_hash)
+    keys = {case.key for case in own}
+    shared = next((case.dataset for case in cases if case.key in keys), None)
+    is_taken = arm.dataset in {each.dataset for each in arms}
+    return shared or (f"{arm.dataset} ({arm.data_hash[:6]})" if is_taken else arm.dataset)
+
+
+def _renamed(arm: Arm, own: list[CaseResult], **names: str) -> tuple[Arm, list[CaseResult]]:
+    return arm.model_copy(update=names), [case.model_copy(update=names) for case in own]
 
 
 def _stored(store: Store, id: str) -> Evaluation:

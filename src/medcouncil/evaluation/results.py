@@ -33,7 +33,7 @@ class CaseResult(BaseModel):
     id: str
     repeat: int = 1
     key: str
-    """The same wherever this question is asked, in whichever order of options."""
+    """The same wherever this question is asked with this label, in whichever order of options."""
     consultation: str | None = None
     wording: Wording | None = None
     modality: str = "text"

@@ -145,7 +145,7 @@ def _graded(cell: Cell, held: Consultation, judged_right: Collection[str]) -> Ca
         model=cell.arm.model,
         id=item.id,
         repeat=repeat,
-        key=key,
+        key=digest(key, item.case.choices.get(item.label, item.label)),
         consultation=held.id,
         modality=item.modality,
         answer=held.answer,

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,14 @@ from medcouncil.digest import digest
 from medcouncil.errors import InputError
 from medcouncil.evaluation.data import File
 from medcouncil.evaluation.data.items import YES_NO
-from medcouncil.evaluation.data.own import OPTIONS, first, label_among, option_columns, options_in
+from medcouncil.evaluation.data.own import (
+    OPTIONS,
+    PICTURES,
+    first,
+    label_among,
+    option_columns,
+    options_in,
+)
 from medcouncil.evaluation.data.reading import at
 from medcouncil.evaluation.grading import BY_LETTER, BY_MATCH, Classes, matches
 from medcouncil.evaluation.results import Arm, CaseResult, Evaluation, Wording
@@ -28,6 +35,8 @@ from medcouncil.store import Store, home
 from medcouncil.usage import NOTHING, Usage
 
 WANTED = 'the columns "label" and "response"'
+REGRADED = "The file's own column `correct` says otherwise; a judge may have graded it."
+WRAPPER = re.compile(r"majority|\d+(\.\d+)?")
 GUARDED = re.compile(r"^'(?=[=+\-@\t\r])")  # The quote that keeps a spreadsheet from running it.
 OPEN_ANSWER = re.compile(
     r"^[ #*]*(?:the )?(?:final )?(?:answer|diagnosis)(?: is|\**:)[\s*]*(.+)", re.I | re.M
@@ -48,7 +57,9 @@ def score(*files: File, positive: str | None = None) -> Evaluation:
     paths = list(map(Path, files))
     saved = [each for path in paths for each in _read(path)]
     hashes = {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
-    names = [_name(each, paths) for each in saved]
+    named = {str(each.row["dataset"]) for each in saved if each.row.get("dataset")}
+    unnamed = named.pop() if len(named) == 1 else "answers"
+    names = [_name(each, paths, unnamed) for each in saved]
     classes = {
         dataset: Classes(
             s.wording.options for s, n in zip(saved, names, strict=True) if n[0] == dataset
@@ -72,7 +83,13 @@ def score(*files: File, positive: str | None = None) -> Evaluation:
         for (dataset, method, model), own in by_arm(cases).items()
     ]
     usage = sum((arm.usage for arm in arms), NOTHING)
-    evaluation = assess(digest(arms), arms, cases, None, usage)
+    is_partial = any(str(each.row.get("run_complete")).lower() == "false" for each in saved)
+    stopped = (
+        "These rows are from an incomplete run: finish it, and export again."
+        if is_partial
+        else None
+    )
+    evaluation = assess(digest(arms), arms, cases, stopped, usage)
     with Store(home()) as store, store.runs.transaction():
         store.runs.clear(evaluation.run)
         store.runs.save(evaluation.run, evaluation.model_dump_json(exclude={"cases"}))
@@ -99,24 +116,24 @@ def _read(path: Path) -> list[Saved]:
 
 def _wording(row: Row, labels: set[str]) -> tuple[Wording, str]:
     label, response = str(row["label"] or "").strip(), row["response"]
-    while isinstance(response, dict) and response and "answer" not in response:
-        # MDAgents' program nests its reply under "majority" and under the temperature.
-        response = response.get("majority") or next(iter(response.values()))
+    # MDAgents' program nests its reply under "majority" and under the temperature.
+    while isinstance(response, dict) and response and all(map(WRAPPER.fullmatch, response)):
+        response = next(iter(response.values()))
     options = options_in(first(row, OPTIONS)) or options_in([row[n] for n in option_columns(row)])
     if not options and labels <= {*YES_NO, "maybe"}:
         options = [*YES_NO, "maybe"][: 2 + ("maybe" in labels)]
     if not options and all(re.fullmatch(r"\(?[a-z]\)?", each) for each in labels):
         last = max("e", *(each.strip("()") for each in labels))
         options = [""] * (ascii_uppercase.index(last.upper()) + 1)  # Only the letters are known.
-    is_letter = (
-        bool(options) and len(label) == 1 and label.upper() in ascii_uppercase[: len(options)]
-    )
     wording = Wording(
         question=str(row.get("question") or ""),
         options=dict(zip(ascii_uppercase, options, strict=False)),
         response=_as_text(response),
     )
-    return wording, label.upper() if is_letter else label_among(options, "", label)
+    # These two programs always give a letter. In any other file, "B" may be a blood group.
+    if options and row.keys() & {"consultation", "difficulty"}:
+        return wording, label_among(options, label, "")
+    return wording, label_among(options, "", label)
 
 
 def _as_text(response: Any) -> str:
@@ -125,26 +142,37 @@ def _as_text(response: Any) -> str:
     return "\n".join(map(str, response)) if isinstance(response, list) else str(response or "")
 
 
-def _name(saved: Saved, paths: Sequence[Path]) -> tuple[str, str, str]:
+def _name(saved: Saved, paths: Sequence[Path], unnamed: str) -> tuple[str, str, str]:
     path, row = saved.path, saved.row
     is_alone = [each.stem for each in paths].count(path.stem) == 1
     method = row.get("method") or (path.stem if is_alone else str(path))
-    return str(row.get("dataset") or "answers"), str(method), str(row.get("model") or "unknown")
+    return str(row.get("dataset") or unnamed), str(method), str(row.get("model") or "unknown")
 
 
 def _keys(saved: Sequence[Saved], names: Sequence[object]) -> list[tuple[str, int]]:
-    """Rows pair by id, else by question, else by place. A key that recurs is a repeat."""
-    has_ids = all(each.row.get("id") not in (None, "") for each in saved)
-    has_questions = all(each.wording.question for each in saved)
+    """Rows are one case if they agree in their label and in all else that every row has.
+
+    A key that recurs within a result is a repeat.
+    """
+
+    def question(each: Saved) -> str:
+        # MDAgents' program appends the options, in a new order each time.
+        return plain(re.split(r"\s*Options: \([A-Z]\)", each.wording.question)[0])
+
+    marks: list[Callable[[Saved], object]] = [
+        lambda each: each.row.get("key") if "consultation" in each.row else None,
+        lambda each: str(each.row.get("id") or "").removesuffix(".0"),
+        question,
+    ]
+    marks = [mark for mark in marks if all(map(mark, saved))] or [lambda each: each.number]
+    has_texts = all(all(each.wording.options.values()) for each in saved)
     keys = []
     times: Counter[object] = Counter()
     for each, name in zip(saved, names, strict=True):
-        question = [plain(each.wording.question), *sorted(each.wording.options.values())]
-        mark = each.row["id"] if has_ids else question if has_questions else each.number
-        key = digest(mark, each.wording.options.get(each.label) if has_questions else None)
+        label = each.wording.options.get(each.label, each.label) if has_texts else each.label
+        key = digest([mark(each) for mark in marks], plain(label), first(each.row, PICTURES))
         times[name, key] += 1
-        repeat = str(each.row.get("repeat"))
-        keys.append((key, int(repeat) if repeat.isdecimal() else times[name, key]))
+        keys.append((key, times[name, key]))
     return keys
 
 
@@ -171,6 +199,7 @@ def _graded(
         correct=is_right,
         classes=classes.of(wording.options, saved.label, answer),
         stop_reason="read" if answer else "unreadable" if wording.response else "empty",
+        notes=[REGRADED] if str(row.get("correct")).lower() == str(not is_right).lower() else [],
         details={"complexity": str(level)} if level else {},
         usage=Usage(
             calls=int(_number(row.get("calls")) or 0), cost_usd=_number(row.get("cost_usd"))

@@ -6,6 +6,7 @@ from math import log2, sqrt
 from statistics import NormalDist, fmean
 
 Z = NormalDist().inv_cdf(0.975)
+DOUBT = 3  # Cases. Chosen by simulation, for coverage at high accuracy.
 
 Sums = Sequence[tuple[int, int]]
 """For each case, the sum of a score over its repeats, and how many those were."""
@@ -17,7 +18,10 @@ def accuracy_interval(cases: Sums) -> tuple[float, float]:
     share, n = sum(right for right, _ in cases) / total, float(len(cases))
     if total > n > 1 and 0 < share < 1:
         variance = _variance_of_mean(cases) * n / (n - 1)
-        n = min(total, max(n, share * (1 - share) / variance)) if variance else total
+        effective = share * (1 - share) / variance if variance else total
+        # That estimate rests on the rarer outcome, so it counts for little where few cases have it.
+        rarer = n * min(share, 1 - share)
+        n += rarer / (rarer + DOUBT) * (min(total, max(n, effective)) - n)
     centre, spread = share + Z**2 / (2 * n), Z * sqrt(share * (1 - share) / n + (Z / 2 / n) ** 2)
     low, high = ((centre + sign * spread) / (1 + Z**2 / n) for sign in (-1, 1))
     return (low if share > 0 else 0.0), (high if share < 1 else 1.0)

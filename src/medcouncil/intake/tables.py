@@ -1,10 +1,12 @@
 """Rows from CSV, XLSX, JSON, JSON Lines and Parquet. Cells stay as they were typed."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator
 from io import StringIO
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 from medcouncil.errors import InputError
 from medcouncil.intake.archives import read_only_member
@@ -19,8 +21,13 @@ Columns = Callable[[list[str]], list[str] | None]
 """Given a row's cells as field names, says what the columns are if the table starts there."""
 
 
-def read_rows(path: Path, columns: Columns, wanted: str) -> Iterator[tuple[str, Row]]:
-    """Each row with its place. `wanted` tells the user which columns a table needs."""
+def read_rows(
+    path: Path, header: Columns, wanted: str, unheaded: Columns = lambda cells: None
+) -> Iterator[tuple[str, Row]]:
+    """Each row with its place. `wanted` tells the user which columns a table needs.
+
+    `unheaded` is asked only of a table's first row, and only if no row is a header.
+    """
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson"):
         return read_json_rows(path)
@@ -28,62 +35,66 @@ def read_rows(path: Path, columns: Columns, wanted: str) -> Iterator[tuple[str, 
         from medcouncil.intake.parquet import read_parquet_rows
 
         return read_parquet_rows(path)
+
+    def start(lines: Lines) -> tuple[list[str], int]:
+        """The columns, and the number of the row at which the table starts."""
+        rows = [
+            (n, list(map(field_name, row))) for n, row in islice(lines, HEADER_WITHIN) if any(row)
+        ]
+        tries = [(header(row), n) for n, row in rows] + [(unheaded(row), n) for n, row in rows[:1]]
+        return next(((names, number) for names, number in tries if names), ([], 0))
+
+    lines: Lines
     if suffix in (".xlsx", ".xlsm"):
         from medcouncil.intake.workbook import read_sheets
 
-        sheets = [lines for lines in read_sheets(path) if _width(lines, columns)]
-        if len(sheets) > 1:
+        lines, *others = [sheet for sheet in read_sheets(path) if start(sheet)[0]] or [[]]
+        if others:
             raise InputError(f"{path} has a table on several sheets: save each as its own file.")
-        lines: Lines | None = sheets[0] if sheets else None
+        names, first = start(lines)
     else:
         zipped = suffix == ".zip"
         text = decode(read_only_member(path), path) if zipped else read_text(path, MAX_MEGABYTES)
         if text.lstrip().startswith(("{", "[{")) and not zipped:
             return read_json_rows(path)
         # The right delimiter is the one under which the header shows most columns.
-        widths = {each: _width(_csv_lines(text[:500_000], each), columns) for each in DELIMITERS}
-        delimiter = max(widths, key=widths.__getitem__)
-        lines = _csv_lines(text, delimiter, path) if widths[delimiter] else None
-    if lines is None:
+        found = {each: start(_csv_lines(text[:500_000], each)) for each in DELIMITERS}
+        delimiter = max(found, key=lambda each: len(found[each][0]))
+        lines, (names, first) = _csv_lines(text, delimiter, strict_for=path), found[delimiter]
+    if not names:
         raise InputError(f"{path} has no row that names its columns: it needs {wanted}.")
-    return _rows(lines, columns, path)
+    return _rows((line for line in lines if line[0] >= first), names, path)
 
 
 def _csv_lines(text: str, delimiter: str, strict_for: Path | None = None) -> Lines:
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    if strict_for:  # Spaces after a closing quote are harmless, but the strict reader refuses them.
+        text = re.sub(rf'" +(?=[{delimiter}\n]|$)', '"', text)
+    rules: Any = {"strict": bool(strict_for), "skipinitialspace": delimiter != "\t"}
     number = 0
-    for number, cells in enumerate(reader, start=1):
-        yield number, [cell.strip() for cell in cells]
-    # A quote that is never closed makes one cell of all the rows after it.
-    if strict_for and number and cells and cells[-1].endswith("\n") and text.count('"') % 2:
-        raise InputError(f"{strict_for}, row {number} opens a quote and never closes it: close it.")
+    try:
+        for number, cells in enumerate(csv.reader(StringIO(text), delimiter=delimiter, **rules), 1):
+            yield number, [cell.strip() for cell in cells]
+    except csv.Error:
+        raise InputError(
+            f"{strict_for}, row {number + 1} opens a quote that does not close with its cell: "
+            "close it, or double it within quotes."
+        ) from None
 
 
-def _width(lines: Lines, columns: Columns) -> int:
-    found = (columns(list(map(field_name, cells))) for _, cells in islice(lines, HEADER_WITHIN))
-    return len(next(filter(None, found), []))
-
-
-def _rows(lines: Lines, columns: Columns, path: Path) -> Iterator[tuple[str, Row]]:
-    names: list[str] | None = None
+def _rows(lines: Lines, names: list[str], path: Path) -> Iterator[tuple[str, Row]]:
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f'{path} has two columns named "{twice[0]}": rename one.')
     for number, cells in lines:
-        if names is None:
-            names = columns(list(map(field_name, cells)))
-            if twice := [name for name in names or () if name and names and names.count(name) > 1]:
-                raise InputError(f'{path} has two columns named "{twice[0]}": rename one.')
-        if names is None or not any(cells) or _is_header(cells, names):
+        if not any(cells) or _is_header(cells, names):
             continue
         if any(cells[len(names) :]):
             raise InputError(
                 f"{path}, row {number} has more cells than there are columns: "
                 "put quotes around a text that holds the separator."
             )
-        padded = cells + [""] * len(names)
-        yield (
-            f"row {number}",
-            {name: cell for name, cell in zip(names, padded, strict=False) if name},
-        )
+        row = zip_longest(names, cells[: len(names)], fillvalue="")
+        yield f"row {number}", {name: cell for name, cell in row if name}
 
 
 def _is_header(cells: list[str], names: list[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 import warnings
 from contextlib import closing
 from datetime import datetime, time
+from decimal import ROUND_HALF_UP, Context, Decimal
 from pathlib import Path
 from typing import Any
 
@@ -46,5 +47,6 @@ def _shown(cell: Any) -> str:
         return f"{value:.15g}"
     thousands, digits, decimals, percent = format.groups("")
     width = len(digits) + bool(decimals) + len(decimals)
-    number = value * 100 if percent else value
+    exact = Decimal(f"{value:.15g}") * (100 if percent else 1)
+    number = exact.quantize(Decimal(10) ** -len(decimals), ROUND_HALF_UP, Context(prec=400))
     return f"{number:0{width}{',' * bool(thousands)}.{len(decimals)}f}{percent}"

@@ -42,9 +42,9 @@ TOO_LONG = re.compile(
 class RejectedError(ModelError):
     """The server will not take the request as it is written."""
 
-    def __init__(self, message: str, body: str) -> None:
+    def __init__(self, message: str, status: int, body: str) -> None:
         super().__init__(message)
-        self.body = body
+        self.status, self.body = status, body
 
 
 class _TransientError(Exception):
@@ -102,6 +102,12 @@ class Connection:
         self._answered, self._failed_in_a_row = self._answered + 1, 0
         return reply
 
+    def verdict_on(self, error: RejectedError) -> Exception:
+        """One bad request to a server that takes others, such as an image, stops no run."""
+        self._failed_in_a_row += 1
+        is_alone = self._answered and self._failed_in_a_row < OUTAGE_AFTER
+        return UnreachableError(str(error)) if is_alone and error.status in (400, 422) else error
+
     async def _post_once(self, data: bytes, shape: type[Shape]) -> Shape:
         try:
             # A redirect would take the case to an address that the user never named.
@@ -149,6 +155,7 @@ class Connection:
             return _TransientError(said, _retry_hint(headers))
         return RejectedError(
             f"{server} refused the request ({said}): check the model's name, address and settings.",
+            status,
             body,
         )
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from yarl import URL
 
 from medcouncil.models.base import Completion, Model, Request
-from medcouncil.models.http import Connection
+from medcouncil.models.http import Connection, RejectedError
 
 KEY_NAME = "OLLAMA_API_KEY"
 PORT = 11434
@@ -57,7 +57,10 @@ class OllamaModel(Model):
         }
         if level := self.settings.thinking:
             body["think"] = {"on": True, "off": False}.get(level, level)
-        response = await self._connection.post(body, _Response)
+        try:
+            response = await self._connection.post(body, _Response)
+        except RejectedError as error:
+            raise self._connection.verdict_on(error) from None
         return Completion(
             text=response.message.content,
             failure="truncated" if response.done_reason == "length" else None,

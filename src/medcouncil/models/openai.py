@@ -90,7 +90,7 @@ class OpenAIModel(Model):
                 elif FORMATS[tried_format] and ABOUT_FORMAT.search(error.body):
                     self._format = max(self._format, tried_format + 1)
                 else:
-                    raise
+                    raise self._connection.verdict_on(error) from None
 
     def _body(self, request: Request, max_tokens: int) -> dict[str, Any]:
         body: dict[str, Any] = {

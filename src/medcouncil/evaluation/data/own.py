@@ -21,8 +21,6 @@ ANSWER = (
     "correct_answer",
     "correct_option",
     "label",
-    "correct",
-    "key",
     "答案",
 )
 OPTIONS = ("options", "choices", "answer_choices", "answer_options", "选项")
@@ -31,6 +29,7 @@ PICTURES = ("image", "images", "image_name", "image_path", "img_path", "image_id
 ID = ("realidx", "id", "qid", "question_id", "idx")
 OPTION_PREFIXES = ("", "op", "opt_", "option_", "option", "choice_", "choice", "answer_", "选项")
 MARKED = re.compile(r"(?:^|\s)\(?([A-Z])[).:]\s+")
+MARKED_LINE = re.compile(r"^ *\(?([A-Z])[).:]\s+", re.M)
 NAMED = re.compile(r"(?:option )?[(\[]?([a-z])(?:[)\].:]+\s*(.*))?", re.I | re.S)
 
 
@@ -51,6 +50,12 @@ def own(row: Row, source: Source) -> Iterator[Draft]:
         source.note(f"No model saw the fields {', '.join(others)}.")
     context = "\n\n".join(_text(row[name]) for name in CONTEXT if row.get(name))
     label = label_among(options, letter, answer)
+    given = [name for name in ANSWER if _text(row.get(name))]
+    for name in given[1:]:
+        if plain(label_among(options, "", _text(row[name]))) != plain(label):
+            raise InputError(
+                f'"{given[0]}" and "{name}" give different answers: keep only the label.'
+            )
     yield Draft(first(row, QUESTION), label, options, context, first(row, ID), pictures)
 
 
@@ -64,8 +69,14 @@ def option_columns(row: Row) -> list[str]:
             names = [prefix + mark for mark in marks]
             if names[0] in row and names[1] in row:
                 count = next((n for n, name in enumerate(names) if name not in row), len(names))
-                if count + 1 < len(names) and names[count + 1] in row:
-                    raise InputError(f'There is no column "{names[count]}": letter them in order.')
+                rest = [
+                    *names[count + 1 : count + 2],
+                    *(n for n in row if prefix and n.startswith(f"{names[count % 26]}_")),
+                ]
+                if any(name in row for name in rest):
+                    raise InputError(
+                        f'There is no column "{names[count % 26]}": name the options in order.'
+                    )
                 return names[:count]
     return []
 
@@ -136,13 +147,13 @@ def _spelled_out(cell: str) -> Any:
             if "' '" not in cell:  # Python would join the texts of a NumPy array.
                 return ast.literal_eval(cell)
         raise InputError("The options are not a valid JSON list or mapping: correct them.")
-    marks: list[re.Match[str]] = []
-    for mark in MARKED.finditer(cell):
-        if mark[1] == ascii_uppercase[len(marks) % 26]:
-            marks.append(mark)
-    if len(marks) > 1 and marks[0].start() == 0:
-        ends = [mark.start() for mark in marks[1:]] + [len(cell)]
-        return [cell[m.end() : end].strip(" \n;|,") for m, end in zip(marks, ends, strict=True)]
+    if MARKED.match(cell):
+        marks = list((MARKED_LINE if len(MARKED_LINE.findall(cell)) > 1 else MARKED).finditer(cell))
+        if len(marks) > 1 and ascii_uppercase.startswith("".join(mark[1] for mark in marks)):
+            ends = [mark.start() for mark in marks[1:]] + [len(cell)]
+            return [cell[m.end() : end].strip(" \n;|,") for m, end in zip(marks, ends, strict=True)]
+        if [mark[1] for mark in marks[:2]] == ["A", "B"]:
+            raise InputError("The options' letters are unclear: put each option on its own line.")
     separator = next((each for each in "\n|;" if each in cell), "\n")
     return cell.split(separator) if cell else []
 

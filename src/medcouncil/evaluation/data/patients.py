@@ -53,7 +53,8 @@ def agentclinic(row: Row, source: Source) -> Iterator[Draft]:
     exam = row["osce_examination"]
     label = exam["Correct_Diagnosis"]
     record = "\n".join(_outline({part: exam[part] for part in FINDINGS if part in exam}))
-    record, named = re.subn(rf"(?<!\w){re.escape(label)}", "[withheld]", record, flags=re.I)
+    names = (re.escape(part.strip()) for part in re.split(r"[()]", label) if part.strip())
+    record, named = re.subn(rf"(?<!\w)(?:{'|'.join(names)})", "[withheld]", record, flags=re.I)
     if named:
         source.note("Where a finding spelled out the diagnosis, those words were withheld.")
     yield Draft(DIAGNOSIS, label, context=record)

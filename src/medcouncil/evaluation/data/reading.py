@@ -110,7 +110,7 @@ def read_split(files: list[Path], name: str, reading: Reading) -> Split:
 
 
 def _read_file(path: Path, name: str, split: Split) -> None:
-    rows = list(read_rows(path, _columns, WANTED))
+    rows = list(read_rows(path, _columns, WANTED, _unheaded_columns))
     if not rows:
         return
     split.kind, layout = _layout([row for _, row in rows], f"{path}, {rows[0][0]}")
@@ -141,11 +141,13 @@ def _layout(rows: list[Row], place: str) -> tuple[str, Layout]:
 
 
 def _columns(cells: list[str]) -> list[str] | None:
-    if is_table_of_questions(cells) or any(fields <= set(cells) for _, fields, _ in LAYOUTS):
-        return cells
-    while cells and not cells[-1]:
-        cells = cells[:-1]
-    is_mmlu = len(cells) == len(MMLU_COLUMNS) and cells[-1] in "abcd" and cells[-4:] != list("abcd")
+    is_header = is_table_of_questions(cells) or any(f <= set(cells) for _, f, _ in LAYOUTS)
+    return cells if is_header else None
+
+
+def _unheaded_columns(cells: list[str]) -> list[str] | None:
+    """MMLU's files have no header."""
+    is_mmlu = len(cells) == len(MMLU_COLUMNS) and cells[-1] in list("abcd")
     return MMLU_COLUMNS if is_mmlu else None
 
 

@@ -11,7 +11,7 @@ from medcouncil.evaluation.results import Evaluation, Wording
 from medcouncil.store import Store, home
 
 FORMULA_STARTS = tuple("=+-@\t\r")
-NAMES = {"id", "repeat", "dataset", "method", "model"}
+NAMES = {"id", "repeat", "key", "dataset", "method", "model"}
 OUTCOME = {"answer", "label", "correct", "confidence", "referred", "agreement", "stop_reason"}
 
 

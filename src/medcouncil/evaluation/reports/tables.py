@@ -57,8 +57,14 @@ def sections(evaluation: Evaluation) -> Iterator[Section]:
             _panels(results),
             _non_answers(results),
         ]
+        warnings = list(_warnings(results))
+        if (
+            sum(r.n > 0 for r in results.values()) > 1
+            and not _comparisons(evaluation, dataset).rows
+        ):
+            warnings.append("These results share no case with the same label, so none is compared.")
         title = dataset if models == "unknown" else f"{dataset} on {models}"
-        yield Section(title, [table for table in tables if table.rows], list(_warnings(results)))
+        yield Section(title, [table for table in tables if table.rows], warnings)
 
 
 def provenance(evaluation: Evaluation) -> Table:
@@ -115,6 +121,7 @@ def _comparisons(evaluation: Evaluation, dataset: str) -> Table:
     rows = [
         (
             f"{c.a} less {c.b}",
+            str(c.n),
             f"{100 * c.difference:+.1f}",
             "{:+.1f} to {:+.1f}".format(*(100 * end for end in c.ci)),
             f"{c.p_holm:.2g}",
@@ -126,7 +133,10 @@ def _comparisons(evaluation: Evaluation, dataset: str) -> Table:
     family = plural(len(evaluation.comparisons), "comparison")
     note = f"McNemar's exact test on the same cases, with Holm's correction for {family}."
     return Table(
-        "Differences", ("Pair", "Points", "95% interval", "Holm's p", "Verdict"), rows, [note]
+        "Differences",
+        ("Pair", "Cases", "Points", "95% interval", "Holm's p", "Verdict"),
+        rows,
+        [note],
     )
 
 
