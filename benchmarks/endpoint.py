@@ -103,6 +103,7 @@ class Endpoint:
     def __init__(self, script=lambda call: None, latency=0.0):
         self.script, self.latency = script, latency
         self.calls = []
+        self.offered = []
         self.in_flight = self.most_in_flight = 0
 
     def __enter__(self):
@@ -136,10 +137,14 @@ class Endpoint:
     async def _start(self):
         app = web.Application(client_max_size=100_000_000)
         app.router.add_post("/{path:.*}", self._handle)
+        app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+
+    async def _list(self, _):
+        return web.json_response({"data": [{"id": name} for name in self.offered]})
 
     async def _handle(self, request):
         call = Call(await request.json(), dict(request.headers), request.path, time.perf_counter())

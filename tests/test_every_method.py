@@ -25,6 +25,7 @@ CHAINS = {
     "kamac": (3, 11),
     "mdteamgpt": (4, 23),
     "medihive": (5, 10),
+    "council": (1, 2),
     "ensemble-refinement": (2, 2),
     "consensus": (1, 4),
     "debate": (3, 3),
@@ -99,7 +100,7 @@ def test_eval_takes_open_questions_and_images(run, endpoint):
 
 def test_list_gives_each_methods_paper_settings_and_calls():
     listed = json.loads(cli("list", "methods", "--json").stdout)
-    assert len(listed) == 4 + 15
+    assert len(listed) == 4 + 15 + 1
     assert all(row["paper"] and row["calls"] and "safety" in row["settings"] for row in listed)
 
 

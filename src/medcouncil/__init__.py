@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from medcouncil.case import Case, Example
     from medcouncil.consultation import Consultation
     from medcouncil.errors import InputError, MedcouncilError
+    from medcouncil.evaluation.calibration import calibrate
     from medcouncil.evaluation.data import read_examples
     from medcouncil.evaluation.history import read_runs
     from medcouncil.evaluation.learning import alearn, learn
@@ -29,6 +30,7 @@ __all__ = [
     "aevaluate",
     "aindex",
     "alearn",
+    "calibrate",
     "consult",
     "estimate",
     "evaluate",
@@ -47,7 +49,7 @@ __all__ = [
 _HOMES = (
     *("errors", "case", "consultation", "intake", "api", "exchange"),
     *("evaluation.data", "evaluation.runner", "evaluation.learning"),
-    *("evaluation.history", "evaluation.saved", "evaluation.reports"),
+    *("evaluation.history", "evaluation.saved", "evaluation.reports", "evaluation.calibration"),
 )
 
 

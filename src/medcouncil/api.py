@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 async def aconsult(
     case: Case | str,
     method: str | MethodFunction | None = None,
-    model: str | None = None,
+    model: str | Sequence[str] | None = None,
     *,
     examples: Sequence[Example] = (),
     store: bool = True,
@@ -42,8 +42,10 @@ async def aconsult(
     """
     case = Case(question=case) if isinstance(case, str) else case
     config = Config(options)
-    (chosen,) = config.methods([method] if method else [])
-    (cast,) = config.casts([model] if model else [])
+    models = [model] if isinstance(model, str) else model or []
+    (chosen, cast), *more = config.pairings(config.methods([method] if method else []), models)
+    if more:
+        raise InputError(f"{chosen.name} takes one model: give others by --role, or use council.")
     caps = config.caps(max_cost_is="case_cost")
     check(case, cast)
 

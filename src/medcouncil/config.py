@@ -96,6 +96,8 @@ class Config:
         shared = {key: self._given[key] for key in ("corpus", "experience") if key in self._given}
         shared |= self._given.get("settings", {})
         tables = {name.lower(): table for name, table in self._values.settings.items()}
+        if "settings" in self._untrusted and "policy" in tables.get("council", {}):
+            raise _distrust("choose models by a policy", "--set policy=FILE")
         recipes = [find_method(spec) for spec in specs or [self._values.method]]
         for name in tables.keys() - {recipe.name.lower() for recipe in recipes}:
             if ".py:" not in name and name not in names():
@@ -113,20 +115,43 @@ class Config:
             for recipe in recipes
         ]
 
-    def casts(self, models: Sequence[str]) -> list[Cast]:
-        model, roles = self.model, self._given.get("roles", {})
-        parts = {part_name(str(part)): model(name) for part, name in roles.items()}
-        casts = [Cast(model(name), parts) for name in models or [self._values.model]]
-        used = [each.name for cast in casts for each in cast.models]
+    def pairings(self, methods: list[Method], models: Sequence[str]) -> list[tuple[Method, Cast]]:
+        """Each method on each model. The council takes all the models at once, or its policy's."""
+        if twice := [name for name in models if models.count(name) > 1]:
+            raise InputError(f"The model {twice[0]} is named twice: name it once.")
+        pairs = [(method, cast) for method in methods for cast in self._casts(method, models)]
+        used = [model.name for _, cast in pairs for model in cast.models]
         used += [self._embedding_model, self._given.get("judge", "")]
         if "base_url" in self._given and not any(map(is_served, used)):
             raise InputError("--base-url needs a served model: add --model openai:NAME.")
-        if not models and "model" in self._untrusted:
-            main = casts[0].main
-            on_this_machine = main.name.startswith("openai:") and is_loopback(URL(main.endpoint))
-            if not (main.is_local or on_this_machine or "base_url" in self._given):
-                raise _distrust(f"send a case to {main.endpoint}", "--model")
-        return casts
+        return pairs
+
+    def _casts(self, method: Method, names: Sequence[str]) -> list[Cast]:
+        roles = self._given.get("roles", {})
+        if not (method.is_built_in and method.name == "council"):
+            parts = {part_name(str(part)): self.model(name) for part, name in roles.items()}
+            return [Cast(model, parts) for model in self._models(names)]
+        if roles:
+            raise InputError("The council seats its own models: leave out --role.")
+        if policy := getattr(method.settings, "policy", None):
+            models = list(map(self.model, policy.rule.models))
+            _check_as_fitted(policy.model_settings, models[0].settings)
+        else:
+            models = self._models(names)
+            if all(model.price for model in models):  # The cheapest first.
+                models.sort(key=lambda model: model.cost(1000, 0, 500) or 0)
+        seats = {str(seat): model for seat, model in enumerate(models, start=1)}
+        return [Cast(models[0], seats, is_council=True)]
+
+    def _models(self, names: Sequence[str]) -> list[Model]:
+        if names:
+            return list(map(self.model, names))
+        model = self.model(self._values.model)
+        on_this_machine = model.name.startswith("openai:") and is_loopback(URL(model.endpoint))
+        is_chosen = model.is_local or on_this_machine or "base_url" in self._given
+        if "model" in self._untrusted and not is_chosen:
+            raise _distrust(f"send a case to {model.endpoint}", "--model")
+        return [model]
 
     def embedder(self) -> Embedder:
         name = self._embedding_model
@@ -168,6 +193,15 @@ class Config:
         if "base_url" in self._untrusted:
             raise _distrust("choose a server's address", "--base-url")
         return self._values.base_url
+
+
+def _check_as_fitted(fitted: Values, settings: ModelSettings) -> None:
+    for name in ("temperature", "thinking", "max_tokens"):
+        if fitted.get(name) != getattr(settings, name):
+            remedy = (
+                f"give --model-set {name}={fitted[name]}" if name in fitted else "leave it unset"
+            )
+            raise InputError(f"The policy was fitted at another {name}: {remedy}.")
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -137,6 +137,10 @@ class Decision(BaseModel):
     """The winner of the head count, if the decision went against it."""
     tie_break: str | None = None
     safety: SafetyReview | None = None
+    confidence: float | None = None
+    """The probability that the answer is right. Only a fitted policy gives one."""
+    referred: bool = False
+    """A human should decide. The answer is still the best that there is."""
 
 
 class Consultation(Decision):

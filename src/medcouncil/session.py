@@ -153,6 +153,8 @@ def _opened(id: str, case: Case, lineup: Lineup) -> Consultation:
 
 
 def _unplayed(cast: Cast, consultation: Consultation) -> list[str]:
+    if cast.is_council:
+        return []
     spoken = [(e.agent.seat, e.kind, e.agent.role) for e in consultation.events if e.agent]
     return [p for p in cast.parts if not any(p == part_name(n) for names in spoken for n in names)]
 

@@ -9,6 +9,7 @@ import sys
 import typer
 
 from medcouncil.cli.ask import ask
+from medcouncil.cli.calibrate import calibrate
 from medcouncil.cli.evaluate import evaluate, report, score, study
 from medcouncil.cli.history import list_, show
 from medcouncil.cli.knowledge import experience_app, index, learn
@@ -29,6 +30,7 @@ app.command("eval")(evaluate)
 app.command("study", context_settings={"ignore_unknown_options": True})(study)
 app.command("report")(report)
 app.command("score")(score)
+app.command("calibrate")(calibrate)
 app.command("show")(show)
 app.command("list")(list_)
 app.command("index")(index)

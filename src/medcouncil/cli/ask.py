@@ -25,7 +25,10 @@ def ask(
         Option(metavar="TEXT", help="One of the answers to choose from. Repeat it for each."),
     ] = None,
     method: Annotated[str | None, Option(metavar="NAME", help=flags.METHOD_HELP)] = None,
-    model: flags.Model = None,
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="PROVIDER:NAME", help=f"Repeat it for council. {flags.MODEL_HELP}"),
+    ] = None,
     base_url: flags.BaseUrl = None,
     settings: flags.Settings = None,
     model_settings: flags.ModelSettings = None,

@@ -39,6 +39,7 @@ def _outcome(held: Consultation) -> str:
     unsafe = (
         "Unsafe, says the review: " if held.safety and held.safety.verdict == "withhold" else ""
     )
+    unsafe += "Referred to a human: " if held.referred else ""
     return unsafe + held.case.spell_out(held.answer) if held.answer else held.stop_reason
 
 

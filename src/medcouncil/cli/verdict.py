@@ -13,6 +13,7 @@ from medcouncil.wording import DEMONSTRATION, RESEARCH_ONLY, bill
 STOPS = {
     "consensus": "The panel reached consensus.",
     "round_limit": "The discussion was ended by its limit of rounds.",
+    "escalated": "The first models did not settle it, so another was asked.",
     "stalled": "The discussion stalled.",
     "unfinished": "This consultation is still running, or its process was killed.",
     "interrupted": "This consultation was interrupted.",
@@ -44,6 +45,8 @@ def _decision(consultation: Consultation) -> Iterator[Text]:
         yield text(consultation.reason)
     if safety:
         yield from _safety(safety)
+    if consultation.referred:
+        yield text("\nRefer this case to a human: the answer is not sure enough.", "bold red")
     if facts := " ".join(_facts(consultation)):
         yield text("\n" * bool(consultation.answer) + facts)
     for vote in consultation.dissent:
@@ -72,6 +75,8 @@ def _facts(consultation: Consultation) -> Iterator[str]:
     alone = consultation.stop_reason == "single_answer" and not consultation.dissent
     if consultation.agreement is not None and not alone:
         yield f"Agreement with this answer: {consultation.agreement:.0%}."
+    if consultation.confidence is not None:
+        yield f"Calibrated confidence: {min(consultation.confidence, 0.99):.0%}."
     if consultation.tie_break:
         yield f"A tie was broken by {TIE_BREAKS[consultation.tie_break]}."
     if consultation.overruled:

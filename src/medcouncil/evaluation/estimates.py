@@ -19,7 +19,7 @@ def estimate_cell(cell: Cell, store: Store, caps: Caps) -> Estimate:
     items = [trial.item for id, trial in cell.trials.items() if id not in done]
     lineup, settings = cell.lineup, cell.lineup.method.settings
     names = dict(zip(("dataset", "method", "model"), cell.arm.name, strict=True))
-    bounds = effort(lineup.method)
+    bounds = effort(lineup.method, len(lineup.cast.models))
     if not items or not bounds:
         nothing = None if items else (0, 0)
         return Estimate(**names, n=len(items), calls=nothing, tokens=nothing, cost_usd=nothing)

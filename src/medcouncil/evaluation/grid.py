@@ -49,8 +49,7 @@ class Cell:
 
 async def plan(
     datasets: list[Dataset],
-    methods: list[Method],
-    casts: list[Cast],
+    pairs: list[tuple[Method, Cast]],
     design: Design,
     library: Library,
 ) -> list[Cell]:
@@ -58,19 +57,18 @@ async def plan(
         raise InputError(f"There cannot be {design.repeats} repeats: give 1 to 1000.")
     for kind, names in {
         "data set": [dataset.name for dataset in datasets],
-        "method": [method.label for method in methods],
-        "model": [cast.name for cast in casts],
+        "method": [f"{method.label} on {cast.name}" for method, cast in pairs],
     }.items():
         name, times = Counter(names).most_common(1)[0]
         if times > 1:
             raise InputError(f"The {kind} {name} is named twice: give each a name of its own.")
-    for dataset, cast in product(datasets, casts):
+    for dataset, cast in product(datasets, {cast.name: cast for _, cast in pairs}.values()):
         check_all(dataset, cast)
     cells = []
     for dataset in datasets:
         trials, classes = _trials(dataset, design), Classes(i.case.choices for i in dataset.items)
         positive = classes.positive(design.positive, dataset.name)
-        for method, cast in product(methods, casts):
+        for method, cast in pairs:
             examples = dataset.examples if method.shows_examples else ()
             lineup = await Lineup.of(method, cast, examples, library)
             scope = digest(lineup.identity, dataset.reading.seed)

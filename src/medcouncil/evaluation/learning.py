@@ -40,7 +40,7 @@ async def alearn(
 ) -> Learning:
     """Fill an experience store. A case that it holds is passed over, so the same call resumes."""
     config = Config(options, LearnOptions)
-    (method,), (cast,) = config.methods(["mdteamgpt"]), config.casts([model] if model else [])
+    ((method, cast),) = config.pairings(config.methods(["mdteamgpt"]), [model] if model else [])
     caps = config.caps(max_cost_is="run_cost")
     name = checked_name(method.settings.model_dump()["experience"])
     data = load_training(dataset, limit, Reading.of(options))

@@ -37,6 +37,7 @@ class CaseResult(BaseModel):
     consultation: str | None = None
     wording: Wording | None = None
     modality: str = "text"
+    options: int = 0
 
     answer: str | None
     label: str
@@ -106,6 +107,18 @@ class Discussion(BaseModel):
     specialties: dict[str, int]
 
 
+class Reliability(BaseModel):
+    """How well confidence matched being right, on the `n` cases that have one."""
+
+    n: int
+    calibration_error: float
+    brier: float
+    bins: list[tuple[float, float, int]]
+    """Mean confidence, accuracy and the number of cases, in each tenth of confidence."""
+    accuracy_by_coverage: dict[int, float]
+    """Of the surest cases, by their percentage."""
+
+
 class Result(Arm):
     """Scores are None until a case has ended. `n` counts each repeat of a case."""
 
@@ -124,6 +137,9 @@ class Result(Arm):
     """By label, and then by answer. No answer is the empty text."""
     seconds_per_case: float | None = None
     discussion: Discussion | None = None
+    reliability: Reliability | None = None
+    referred: int = 0
+    accuracy_not_referred: float | None = None
     unanswered_by_cause: dict[str, int]
     unusable_replies: dict[str, int]
     notes: dict[str, int]
@@ -160,7 +176,10 @@ class Evaluation(BaseModel):
 
     def to_json(self) -> dict[str, Any]:
         brief = {"dataset", "method", "model", "id", "repeat", "consultation", "answer", "label"}
-        cases = [c.model_dump(include=brief | {"correct", "stop_reason"}) for c in self.cases]
+        cases = [
+            c.model_dump(include=brief | {"correct", "stop_reason", "confidence", "referred"})
+            for c in self.cases
+        ]
         return self.model_dump(mode="json", exclude={"cases"}) | {"cases": cases}
 
 

@@ -148,12 +148,15 @@ def _graded(cell: Cell, held: Consultation, judged_right: Collection[str]) -> Ca
         key=digest(key, item.case.choices.get(item.label, item.label)),
         consultation=held.id,
         modality=item.modality,
+        options=len(item.case.options),
         answer=held.answer,
         label=item.label,
         correct=is_right(held.answer),
         classes=cell.classes.of(item.case.choices, item.label, held.answer),
         stop_reason=held.stop_reason,
         agreement=held.agreement,
+        confidence=held.confidence,
+        referred=held.referred,
         opening_correct=is_right(polls[0].winner) if polls and is_panel else None,
         minority_correct=bool(
             last and not is_right(last.winner) and any(map(is_right, last.heads))

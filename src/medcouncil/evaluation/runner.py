@@ -109,14 +109,13 @@ async def _planned(
     else:
         methods = config.methods(_listed(method))
     return await _grid(
-        _listed(dataset), methods, config.casts(_listed(model)), given, config, library
+        _listed(dataset), config.pairings(methods, _listed(model)), given, config, library
     )
 
 
 async def _grid(
     files: list[File],
-    methods: list[Method],
-    casts: list[Cast],
+    pairs: list[tuple[Method, Cast]],
     given: Mapping[str, Any],
     config: Config,
     library: Library,
@@ -128,9 +127,7 @@ async def _grid(
     datasets = [data.load(file, given.get("train"), limit, reading) for file in files]
     shuffle = given.get("shuffle_options", False)
     design = Design(given.get("repeats", 1), shuffle, given.get("positive"), judge)
-    return await plan(
-        data.distinctly_named(datasets, files), methods, casts, design, library
-    ), judge
+    return await plan(data.distinctly_named(datasets, files), pairs, design, library), judge
 
 
 def _listed(given: object) -> list[Any]:

@@ -185,6 +185,7 @@ def _graded(
     else:
         answer = _open_answer(wording.response)
     is_right = answer == saved.label if wording.options else matches(answer or "", saved.label)
+    confidence = _number(row.get("confidence"))
     level = row.get("complexity") or row.get("difficulty")
     return CaseResult(
         dataset=name[0],
@@ -199,6 +200,8 @@ def _graded(
         correct=is_right,
         classes=classes.of(wording.options, saved.label, answer),
         stop_reason="read" if answer else "unreadable" if wording.response else "empty",
+        confidence=confidence if confidence is not None and confidence <= 1 else None,
+        referred=str(row.get("referred")).lower() == "true",
         notes=[REGRADED] if str(row.get("correct")).lower() == str(not is_right).lower() else [],
         details={"complexity": str(level)} if level else {},
         usage=Usage(

@@ -14,6 +14,7 @@ from medcouncil.evaluation.results import (
     Comparison,
     Discussion,
     Evaluation,
+    Reliability,
     Result,
 )
 from medcouncil.usage import NOTHING, Usage
@@ -21,6 +22,7 @@ from medcouncil.usage import NOTHING, Usage
 Cases = Sequence[CaseResult]
 
 SPECIALTIES_SHOWN = 10
+COVERAGES = range(5, 101, 5)
 
 
 def assess(
@@ -54,6 +56,7 @@ def arm_title(arm: Arm, among: Sequence[Arm]) -> str:
 
 def _result(arm: Arm, cases: Cases) -> Result:
     seconds = [case.seconds for case in cases if case.seconds is not None]
+    kept = [case.correct for case in cases if not case.referred]
     own = {name: getattr(arm, name) for name in Arm.model_fields}
     if arm.usage.calls < sum(case.usage.calls for case in cases):  # Its process was killed.
         own["usage"] = sum((case.usage for case in cases), NOTHING)
@@ -65,6 +68,9 @@ def _result(arm: Arm, cases: Cases) -> Result:
         unanswered=sum(case.answer is None for case in cases),
         seconds_per_case=fmean(seconds) if seconds else None,
         discussion=_discussion([case for case in cases if case.opening_correct is not None], cases),
+        reliability=_reliability(cases),
+        referred=sum(case.referred for case in cases),
+        accuracy_not_referred=fmean(kept) if kept else None,
         unanswered_by_cause=Counter(case.stop_reason for case in cases if case.answer is None),
         unusable_replies=Counter(kind for c in cases for kind in Counter(c.failures).elements()),
         notes=dict(sorted(Counter(note for case in cases for note in case.notes).items())),
@@ -85,6 +91,20 @@ def _scores(cases: Cases, positive: str | None) -> dict[str, Any]:
         "confusion": {label: dict(sorted(confusion[label].items())) for label in sorted(confusion)},
         **(statistics.class_scores(pairs, positive) if pairs else {}),
     }
+
+
+def _reliability(cases: Cases) -> Reliability | None:
+    forecasts = [(case.confidence, case.correct) for case in cases if case.confidence is not None]
+    if not forecasts:
+        return None
+    accuracies = statistics.accuracy_of_surest(forecasts, [each / 100 for each in COVERAGES])
+    return Reliability(
+        n=len(forecasts),
+        calibration_error=statistics.calibration_error(forecasts),
+        brier=statistics.brier(forecasts),
+        bins=statistics.reliability_bins(forecasts),
+        accuracy_by_coverage=dict(zip(COVERAGES, accuracies, strict=True)),
+    )
 
 
 def _discussion(voted: Cases, cases: Cases) -> Discussion | None:

@@ -1,7 +1,8 @@
 """The case is the unit of every interval and test. Its repeats are not independent samples."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 from math import log2, sqrt
 from statistics import NormalDist, fmean
 
@@ -10,6 +11,9 @@ DOUBT = 3  # Cases. Chosen by simulation, for coverage at high accuracy.
 
 Sums = Sequence[tuple[int, int]]
 """For each case, the sum of a score over its repeats, and how many those were."""
+
+Forecasts = Sequence[tuple[float, bool]]
+"""For each case, its confidence and whether it was right."""
 
 
 def accuracy_interval(cases: Sums) -> tuple[float, float]:
@@ -62,6 +66,31 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def entropy(counts: Collection[int]) -> float:
     return sum(count / sum(counts) * log2(sum(counts) / count) for count in counts if count)
+
+
+def reliability_bins(forecasts: Forecasts) -> list[tuple[float, float, int]]:
+    """Mean confidence, accuracy and the number of cases, in each tenth of confidence."""
+    tenths = defaultdict(list)
+    for confidence, right in forecasts:
+        tenths[min(int(10 * confidence), 9)].append((confidence, right))
+    bins = (tenths[tenth] for tenth in sorted(tenths))
+    return [(fmean(c for c, _ in each), fmean(r for _, r in each), len(each)) for each in bins]
+
+
+def calibration_error(forecasts: Forecasts) -> float:
+    gaps = (abs(stated - right) * count for stated, right, count in reliability_bins(forecasts))
+    return sum(gaps) / len(forecasts)
+
+
+def brier(forecasts: Forecasts) -> float:
+    return fmean((confidence - right) ** 2 for confidence, right in forecasts)
+
+
+def accuracy_of_surest(forecasts: Forecasts, shares: Sequence[float]) -> list[float]:
+    ranked = sorted(forecasts, key=lambda forecast: -forecast[0])
+    right_so_far = list(accumulate(int(right) for _, right in ranked))
+    counts = (max(1, round(share * len(ranked))) for share in shares)
+    return [right_so_far[count - 1] / count for count in counts]
 
 
 def class_scores(pairs: Counter[tuple[str, str | None]], positive: str | None) -> dict[str, float]:

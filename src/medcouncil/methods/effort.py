@@ -18,12 +18,21 @@ class Effort(NamedTuple):
 Bounds = tuple[Effort, Effort]
 
 
-def effort(method: Method) -> Bounds | None:
+def effort(method: Method, models: int) -> Bounds | None:
+    if method.is_built_in and method.name == "council":
+        return _council(method.settings, models)
     return EFFORTS[method.name](method.settings) if method.is_built_in else None
 
 
 def _always(fixed: Effort) -> Bounds:
     return fixed, fixed
+
+
+def _council(s: Any, models: int) -> Bounds:
+    first = len(s.policy.rule.panel) if s.policy else 2
+    seats, reasons = models if s.policy or models > 1 else 3, not s.policy or s.policy.ask == "cot"
+    talk = s.discusses * (2 * seats + 1)
+    return Effort(first, reasons=reasons), Effort(seats + talk, 2 * seats * talk)
 
 
 def _mdagents(s: Any) -> Bounds:

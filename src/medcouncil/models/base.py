@@ -72,6 +72,8 @@ class Model(ABC):
     demonstration: bool = False
     lacks: str | None = None
     """What keeps it from being called, such as a missing key. An estimate does not mind."""
+    has_peers: bool = False
+    """Other models sit on its panel, which can go on without it for a while."""
     slots: int | None = None
     """How many calls it can serve at once, where that is known."""
 
@@ -93,6 +95,10 @@ class Model(ABC):
             return usage
         cost = self.cost(usage.prompt_tokens, usage.cached_tokens, usage.completion_tokens)
         return usage.model_copy(update={"cost_usd": cost})
+
+    async def offered(self) -> set[str]:
+        """The models that its server lists, if it lists any."""
+        return set()
 
     @abstractmethod
     def running(self) -> AbstractAsyncContextManager[None]:

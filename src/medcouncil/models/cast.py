@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
+from medcouncil.errors import InputError
 from medcouncil.models.base import Model
 from medcouncil.usage import NOTHING, Usage
 
@@ -13,6 +14,8 @@ class Cast:
     main: Model
     parts: Mapping[str, Model] = field(default_factory=dict)
     """Other models, by the seat, step or role that they play."""
+    is_council: bool = False
+    """Each seat has its model, and a seat that is not needed stays empty."""
 
     @property
     def models(self) -> list[Model]:
@@ -20,6 +23,8 @@ class Cast:
 
     @property
     def name(self) -> str:
+        if self.is_council:
+            return " + ".join(model.name for model in self.parts.values())
         parts = ", ".join(f"{part}={model.name}" for part, model in self.parts.items())
         return f"{self.main.name} with {parts}" if parts else self.main.name
 
@@ -61,5 +66,21 @@ async def running(casts: list[Cast]) -> AsyncIterator[list[Model]]:
     models = list({model.name: model for cast in casts for model in cast.models}.values())
     async with AsyncExitStack() as started:
         for model in models:
+            model.has_peers = any(model in c.models and len(c.models) > 1 for c in casts)
             await started.enter_async_context(model.running())
+        for cast in casts:
+            await _check_offered(cast.models if cast.is_council else [])
         yield models
+
+
+async def _check_offered(models: list[Model]) -> None:
+    """A model that is asked only late must not turn out to be missing after others were paid.
+
+    Some servers list other names than they take, so a list counts only if it has one of ours.
+    """
+    for endpoint in dict.fromkeys(model.endpoint for model in models):
+        there = [model for model in models if model.endpoint == endpoint]
+        offered = await there[0].offered() if len(there) > 1 else set()
+        missing = [model.name for model in there if model.served_name not in offered]
+        if 0 < len(missing) < len(there):
+            raise InputError(f"{endpoint} does not offer {missing[0]}: serve it, or do without it.")

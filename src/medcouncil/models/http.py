@@ -56,7 +56,15 @@ class _TransientError(Exception):
 class Connection:
     """One server. The key goes into a header and is struck from all that comes back."""
 
-    def __init__(self, url: URL, key: str | None, key_name: str, settings: ModelSettings) -> None:
+    def __init__(
+        self,
+        url: URL,
+        key: str | None,
+        key_name: str,
+        settings: ModelSettings,
+        has_peers: bool = False,
+    ) -> None:
+        self._has_peers = has_peers
         self._url, self._key, self._key_name, self._settings = url, key, key_name, settings
         self._shown = shown(url)
         self._answered = 0
@@ -93,7 +101,8 @@ class Connection:
         except _TransientError as error:
             # While other calls succeed, the fault is this call's own.
             self._failed_in_a_row += self._answered == answered_before
-            if error.down or not self._answered or self._failed_in_a_row >= OUTAGE_AFTER:
+            is_hopeless = (error.down or not self._answered) and not self._has_peers
+            if is_hopeless or self._failed_in_a_row >= OUTAGE_AFTER:
                 raise ModelError(
                     f"The server at {self._shown} keeps failing ({error}): "
                     "check it, then run the command again."
@@ -101,6 +110,14 @@ class Connection:
             raise UnreachableError(str(error)) from None
         self._answered, self._failed_in_a_row = self._answered + 1, 0
         return reply
+
+    async def look_at(self, url: URL, shape: type[Shape]) -> Shape | None:
+        """For what a server need not offer. Any failure is None."""
+        options: Any = {"allow_redirects": False, "timeout": aiohttp.ClientTimeout(CONNECT_SECONDS)}
+        with suppress(aiohttp.ClientError, TimeoutError, ValidationError, _TransientError):
+            async with self._session.get(url, **options) as response:
+                return shape.model_validate_json(await self._read(response))
+        return None
 
     def verdict_on(self, error: RejectedError) -> Exception:
         """One bad request to a server that takes others, such as an image, stops no run."""

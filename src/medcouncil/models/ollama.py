@@ -35,7 +35,9 @@ class OllamaModel(Model):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         url = self.url.with_path(self.url.path.rstrip("/").removesuffix("/v1") + "/api/chat")
-        async with Connection(url, self.key, KEY_NAME, self.settings) as self._connection:
+        async with Connection(
+            url, self.key, KEY_NAME, self.settings, self.has_peers
+        ) as self._connection:
             yield
 
     async def complete(self, request: Request, max_tokens: int) -> Completion:

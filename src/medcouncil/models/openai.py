@@ -59,6 +59,14 @@ class _Response(BaseModel):
     system_fingerprint: str | None = None
 
 
+class _Listed(BaseModel):
+    id: str
+
+
+class _Listing(BaseModel):
+    data: list[_Listed]
+
+
 @dataclass(kw_only=True)
 class OpenAIModel(Model):
     url: URL = field(repr=False)
@@ -73,8 +81,15 @@ class OpenAIModel(Model):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         url = self.url.joinpath("chat/completions").with_query(self.url.query)
-        async with Connection(url, self.key, KEY_NAME, self.settings) as self._connection:
+        async with Connection(
+            url, self.key, KEY_NAME, self.settings, self.has_peers
+        ) as self._connection:
             yield
+
+    async def offered(self) -> set[str]:
+        url = self.url.joinpath("models").with_query(self.url.query)
+        listing = await self._connection.look_at(url, _Listing)
+        return {model.id for model in listing.data} if listing else set()
 
     async def complete(self, request: Request, max_tokens: int) -> Completion:
         while True:

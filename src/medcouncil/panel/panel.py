@@ -29,6 +29,7 @@ class Panel:
         self._consultation = recorder.consultation
         self._wordings = Wordings()
         self._last_counted: list[str] = []
+        self.model_count = len(speech.cast.parts) or 1
         self.case = self._consultation.case
         self.details = self._consultation.details
 
@@ -93,6 +94,11 @@ class Panel:
         if seats > 1:
             self._recorder.add("tally", round=round, saw=counted, tally=tally)
         return tally
+
+    async def ruling(self, said: Statement[Any]) -> Tally:
+        """One answer as the ruling over a count, for `decide`."""
+        await self._group([said.reply.answer])
+        return voting.count([self._vote(said, [said.reply.answer])], 1, "majority", seed="")
 
     async def same_answer(self, one: str, other: str) -> bool:
         await self._group([one, other])

@@ -37,7 +37,7 @@ class Speech:
         passages: Sequence[Event],
         temperature: float | None,
     ) -> None:
-        self._recorder, self._caller, self._cast, self._passages = recorder, caller, cast, passages
+        self._recorder, self._caller, self.cast, self._passages = recorder, caller, cast, passages
         self._consultation, self._own_temperature = recorder.consultation, temperature
 
     async def of(
@@ -50,7 +50,7 @@ class Speech:
         sampled: bool = False,
     ) -> Statement[R] | None:
         case = self._consultation.case
-        model = self._cast.playing(agent.seat, task.name, agent.role)
+        model = self.cast.playing(agent.seat, task.name, agent.role)
         passages = self._passages if task.shows_case else ()
         form = form_for(task, case.letters, model.demonstration, len(passages))
         event = self._recorder.open(

@@ -51,6 +51,7 @@ def figures(evaluation: Evaluation) -> dict[str, Figure]:
             "triage": _triage(evaluation, study) if study and study.quoted_triage else None,
             "cost": _accuracy_against_cost(grouped),
             "intervals": _intervals(grouped, study),
+            "reliability": _reliability(grouped),
             "entropy": _entropy(grouped),
             "confusion": _confusion(grouped),
         }
@@ -105,6 +106,37 @@ def _intervals(grouped: Grouped, study: studies.Study | None) -> Figure:
         axes.set_yticks(range(len(each)), list(map(_label, each)))
         axes.set(ylim=(len(each) - 0.5, -0.5), xlabel=ACCURACY)
         axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
+    return figure
+
+
+def _reliability(grouped: Grouped) -> Figure | None:
+    found = {
+        f"{title}, {dataset}" if len(grouped) > 1 else title: result.reliability
+        for dataset, each in grouped.items()
+        for title, result in each.items()
+        if result.reliability
+    }
+    if not found:
+        return None
+    figure, (diagram, coverage) = _panels(
+        ["Reliability", "Accuracy against coverage"], 4, columns=2
+    )
+    diagram.plot([0, 1], [0, 1], ":", color="grey")
+    for place, (title, sure) in enumerate(found.items()):
+        stated, right, counts = zip(*sure.bins, strict=True)
+        style = _style(place, "-")
+        style["marker"] = ""
+        diagram.plot(stated, right, label=_label(title, 80), **style)
+        diagram.scatter(
+            stated, right, [8 + 200 * count / sure.n for count in counts], style["color"]
+        )
+        shares = [percent / 100 for percent in sure.accuracy_by_coverage]
+        coverage.plot(shares, list(sure.accuracy_by_coverage.values()), **style)
+    diagram.set(xlabel="Confidence (larger points hold more cases)", ylabel="Accuracy")
+    coverage.set(xlabel="Share of cases, the surest first", ylabel="Accuracy")
+    for axis in (diagram.xaxis, diagram.yaxis, coverage.xaxis, coverage.yaxis):
+        axis.set_major_formatter(ticker.PercentFormatter(1))
+    figure.legend(loc="outside lower center")
     return figure
 
 

@@ -19,6 +19,7 @@ CAPTIONS = {
     "triage": "How often triage picked the level that did best",
     "cost": "Accuracy against cost",
     "intervals": "Accuracy",
+    "reliability": "Confidence against being right",
     "entropy": "Disagreement, vote by vote",
     "confusion": "Confusion matrices",
 }

@@ -53,6 +53,7 @@ def sections(evaluation: Evaluation) -> Iterator[Section]:
             _classes(results),
             _comparisons(evaluation, dataset),
             _cost(results),
+            _confidence(results),
             _discussion(results),
             _panels(results),
             _non_answers(results),
@@ -153,6 +154,23 @@ def _cost(results: Results) -> Table:
         if r.n and r.usage.calls
     ]
     return Table("Cost", ("Method", "Calls a case", "Tokens a case", "Time a case", "In all"), rows)
+
+
+def _confidence(results: Results) -> Table:
+    rows = [
+        (
+            title,
+            f"{sure.calibration_error:.3f}",
+            f"{sure.brier:.3f}",
+            _percent(sure.accuracy_by_coverage[50]),
+            _percent(r.referred / r.n),
+            _percent(r.accuracy_not_referred),
+        )
+        for title, r in results.items()
+        if (sure := r.reliability)
+    ]
+    figures = ("Calibration\nerror", "Brier", "Surest half\nright", "Referred", "The others\nright")
+    return Table("Confidence", ("Method", *figures), rows)
 
 
 def _discussion(results: Results) -> Table:
