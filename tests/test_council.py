@@ -12,7 +12,8 @@ from medcouncil import InputError, calibrate, evaluate, score, write_report
 from tests.support import CASE, OPEN_CASE, by_seat, cli, dataset, events, patient
 
 # Each model's price, and the hardness up to which it is right.
-MODELS = {"small": (0.1, 0.6), "medium": (1, 0.7), "large": (20, 0.9)}
+MODELS = {"small": (0.1, 0.6), "medium": (1, 0.7), "large": (20, 0.85)}
+GUESSES = {"small": "C", "medium": "D" * 30 + "C", "large": "ABCD"}
 NAMES = [f"openai:{name}" for name in MODELS]
 PRICES = {name: (price, price) for name, (price, _) in MODELS.items()}
 WITH_POLICY = "council[policy=policy.json]"
@@ -22,7 +23,7 @@ def simulated(call):
     """On a case that is too hard for it, a model guesses."""
     number, model = patient(call), call.body["model"]
     knows = random.Random(number).random() < MODELS[model][1]
-    answer = "AB"[number % 2] if knows else random.Random(f"{number}{model}").choice("ABCD")
+    answer = "AB"[number % 2] if knows else random.Random(f"{number}{model}").choice(GUESSES[model])
     usage = {"prompt_tokens": 100, "completion_tokens": 5}
     return Fault(200, completion(json.dumps({"answer": answer}), usage=usage))
 
@@ -90,7 +91,7 @@ class TestCalibrate:
         (chosen,) = [point for point in found.frontier if point.chosen]
         assert chosen.models == NAMES
         assert chosen.cost < found.best_single.cost / 2
-        assert chosen.accuracy > found.best_single.accuracy - 0.06
+        assert chosen.accuracy > found.best_single.accuracy - 0.02
         written = json.loads(Path("policy.json").read_text())
         assert (written["rule"]["panel"], written["fitted_on"]["cases"]) == (NAMES[:2], 600)
 
@@ -117,7 +118,7 @@ class TestCalibrate:
 
     def test_a_budget_or_a_target_moves_along_the_frontier(self, fitted):
         assert fitted(budget=0.5).policy.cross_validated["dollars_per_1000"] <= 0.55
-        assert fitted(target_accuracy=0.9).policy.cross_validated["accuracy"] >= 0.9
+        assert fitted(target_accuracy=0.85).policy.cross_validated["accuracy"] >= 0.85
         assert "small, is the best buy" in fitted(target_accuracy=0.5).notes[0]
 
     def test_an_error_rate_that_the_cases_cannot_vouch_for_refers_them_all(self, fitted):

@@ -17,7 +17,9 @@ def test_each_study_runs_and_has_its_table_and_plot(run, endpoint, name):
     if all_studies()[name].needs == "experience":
         learn(train, MODEL, base_url=endpoint.url)
     evaluation = run(dataset(2), None, study=name, train=train, **options)
-    assert all(result.accuracy == 0.5 for result in evaluation.results)
+    assert all(
+        (result.n, result.unanswered) == (result.planned, 0) for result in evaluation.results
+    )
     assert len({case.consultation for case in evaluation.cases}) == len(evaluation.cases) > 2
     assert "The study" in write_report(evaluation, "study.md")[0].read_text("utf-8")
     assert write_report(evaluation, "study.svg")

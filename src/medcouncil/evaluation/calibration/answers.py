@@ -41,6 +41,8 @@ class Answers:
         names = ["base", "log prompt tokens", "log options", *map(agreement, heard[:-1])]
         names += [reply_length(model) for model in heard if model in self._thinkers]
         columns = self._columns(heard[-1])
+        # What never varied can have no weight, or a case in which it does would be thrown off.
+        names = [name for name in names if name == "base" or np.ptp(columns[name]) > 0]
         return names, np.column_stack([columns[name] for name in names])
 
     def _all_signals(self, lead: str) -> dict[str, Floats]:

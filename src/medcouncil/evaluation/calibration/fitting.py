@@ -97,15 +97,26 @@ def _candidates(
             yield from ((int(place), merit, Plan(panel)) for place in np.flatnonzero(spare >= 0))
         for model, chance, cost in zip(stronger, theirs, theirs[len(stronger) :], strict=False):
             worth = (chance - ours) / np.maximum(cost, _least(dollars[model]))
-            order = np.argsort(-worth)[: np.count_nonzero(worth > 0)]
-            spent = np.cumsum(dollars[model][order]) / len(worth)
             # Half as it fell out and half as fitted, which keeps luck from picking the plan.
             gain = (right[model] - right[lead] + chance - ours) / 2
-            gained = np.cumsum(gain[order]) / len(worth)
-            for place, count in enumerate(np.searchsorted(spent, spare, side="right")):
-                if count:
-                    bar = float(worth[order[count]]) if count < len(order) else 0.0
-                    yield place, merit + gained[count - 1], Plan(panel, model, bar)
+            for place, gained, bar in _bars(worth, gain, dollars[model], spare):
+                yield place, merit + gained, Plan(panel, model, bar)
+
+
+def _bars(
+    worth: Floats, gain: Floats, dollars: Floats, spare: Floats
+) -> Iterator[tuple[int, float, float]]:
+    """For each budget with room: its place, what escalating gains, and the bar that spends it."""
+    order = np.argsort(-worth)[: np.count_nonzero(worth > 0)]
+    ranked, below = worth[order], np.append(worth[order][1:], 0)
+    cuts = (
+        np.flatnonzero(below < 0.9999 * ranked) if len(order) else order
+    )  # No bar parts equal cases.
+    spent, gained = (np.cumsum(each[order])[cuts] / len(worth) for each in (dollars, gain))
+    for place, count in enumerate(np.searchsorted(spent, spare, side="right")):
+        if count:
+            cut = cuts[count - 1]
+            yield place, gained[count - 1], float(ranked[cut] + below[cut]) / 2
 
 
 def _searched(answers: Answers) -> list[str]:
@@ -121,11 +132,11 @@ def _least(dollars: Floats) -> float:
 
 
 def _logistic(known: Floats, right: Floats) -> Floats:
-    if right.min() == right.max():
+    if right.min() == right.max() or known.shape[1] == 1:
         weights = np.zeros(known.shape[1])
         weights[0] = logit((right.sum() + 1) / (len(right) + 2))
         return weights
-    fitted = LogisticRegression(solver="newton-cholesky").fit(known[:, 1:], right)
+    fitted = LogisticRegression(C=10, solver="newton-cholesky").fit(known[:, 1:], right)
     return np.concatenate([fitted.intercept_, fitted.coef_[0]])
 
 
