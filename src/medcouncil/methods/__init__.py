@@ -3,6 +3,7 @@
 import inspect
 import marshal
 import pkgutil
+import re
 import runpy
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -140,7 +141,8 @@ def _revision(function: MethodFunction) -> str:
     file = Path(function.__code__.co_filename)
     captured = inspect.getclosurevars(function)
     values = {**captured.globals, **captured.nonlocals}
-    plain = sorted((k, repr(v)) for k, v in values.items() if isinstance(v, PLAIN_VALUES))
+    described = sorted(f"{k}={v!r}" for k, v in values.items() if isinstance(v, PLAIN_VALUES))
+    plain = re.sub(r" at 0x\w+", "", str(described))  # An address differs in every process.
     if file.is_file():
         return digest(file.read_bytes().hex(), function.__code__.co_firstlineno, plain)
     try:
