@@ -15,14 +15,8 @@ from medcouncil.panel.reading import plain
 
 QUESTION = ("question", "questions", "question_text", "stem", "prompt", "问题", "题目")
 LETTER = ("answer_idx", "answer_label", "answer_letter", "correct_letter")
-ANSWER = (
-    "answer",
-    "answers",
-    "correct_answer",
-    "correct_option",
-    "label",
-    "答案",
-)
+CLEAR_ANSWER = ("answer", "answers", "correct_answer", "correct_option", "label", "答案")
+ANSWER = (*CLEAR_ANSWER, "correct", "key")  # Beside another, these two mean something else.
 OPTIONS = ("options", "choices", "answer_choices", "answer_options", "选项")
 CONTEXT = ("context", "vignette", "case", "record", "history")
 PICTURES = ("image", "images", "image_name", "image_path", "img_path", "image_id", "figure_path")
@@ -50,7 +44,7 @@ def own(row: Row, source: Source) -> Iterator[Draft]:
         source.note(f"No model saw the fields {', '.join(others)}.")
     context = "\n\n".join(_text(row[name]) for name in CONTEXT if row.get(name))
     label = label_among(options, letter, answer)
-    given = [name for name in ANSWER if _text(row.get(name))]
+    given = [name for name in CLEAR_ANSWER if _text(row.get(name))]
     for name in given[1:]:
         if plain(label_among(options, "", _text(row[name]))) != plain(label):
             raise InputError(
