@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -15,6 +16,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _short_collections():
+    """A long pause to collect garbage would make calls that were sent at once look serial."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -43,7 +43,7 @@ def test_it_takes_the_listed_calls_and_only_the_steps_that_depend_on_each_other(
     ask, endpoint, method
 ):
     ask(method, examples=SOLVED)
-    endpoint.latency = 0.03
+    endpoint.latency = 0.08
     for script, chain in zip((unanimous, split()), CHAINS.get(method, (1, 1)), strict=True):
         endpoint.calls.clear()
         assert ask(method, script, examples=SOLVED).answer
@@ -109,7 +109,7 @@ def test_the_manuals_own_method_runs_and_resumes(endpoint, flags, ask):
     source = re.search(r"```python\n(.*?)```", page, re.S)[1]
     assert len(source.splitlines()) <= 20
     Path("challenge.py").write_text(source)
-    endpoint.latency = 0.02
+    endpoint.latency = 0.1
     consultation = ask("challenge.py:challenge[doctors=4]")
     assert Counter(len(event.saw) for event in events(consultation, "opinion")) == {0: 4, 5: 4}
     assert endpoint.serial_steps() == 3

@@ -86,7 +86,7 @@ class TestFaultsOfTheReferenceProgram:
 def test_each_path_takes_few_calls_and_makes_independent_ones_at_once(
     ask, endpoint, script, calls, steps
 ):
-    endpoint.latency = 0.05
+    endpoint.latency = 0.1
     assert ask("mdagents[experts=5]", script).answer == "A"
     assert (len(endpoint.calls), endpoint.serial_steps()) == (calls, steps)
 

@@ -267,7 +267,7 @@ def test_progn_vqa_hides_what_follow_up_found(asked, separator):
 def test_medvidqa_sends_frames_in_order(asked):
     with av.open("v1.mp4", "w") as video:
         stream = video.add_stream("mpeg4", rate=1)
-        stream.width = stream.height = 32
+        stream.codec_context.width = stream.codec_context.height = 32
         for second in range(80):
             frame = av.VideoFrame.from_image(Image.new("RGB", (32, 32), (3 * second,) * 3))
             video.mux(stream.encode(frame))
