@@ -29,7 +29,7 @@ from medcouncil.evaluation.results import Arm, CaseResult, Evaluation, Wording
 from medcouncil.evaluation.scoring import assess, by_arm
 from medcouncil.intake.json_rows import Row
 from medcouncil.intake.tables import read_rows
-from medcouncil.panel.free_text import stated_answer
+from medcouncil.panel.free_text import stated_answer, without_thinking
 from medcouncil.panel.reading import MalformedError, json_object, plain
 from medcouncil.store import Store, home
 from medcouncil.usage import NOTHING, Usage
@@ -213,7 +213,7 @@ def _graded(
 def _open_answer(response: str) -> str | None:
     with suppress(MalformedError, KeyError):
         return str(json_object(response)["answer"] or "") or None
-    visible = response.rpartition("</think>")[2].partition("<think>")[0]
+    visible = without_thinking(response)
     return str([visible, *OPEN_ANSWER.findall(visible)][-1]).strip() or None
 
 

@@ -66,9 +66,14 @@ NEXT_LABEL = re.compile(r"^\. [^.]*?(?:,| or| and) ([A-Z]\. .*)")  # "A. Rest or
 JOINER = re.compile(r"""[,/&>、或和]|\b(?:or|and|maybe|possibly|perhaps|but|vs|followed by)\b""")
 
 
+def without_thinking(text: str) -> str:
+    """What a reasoning model says after its thinking, which may be left unclosed."""
+    return text.rpartition("</think>")[2].partition("<think>")[0]
+
+
 def stated_answer(text: str, choices: Mapping[str, str]) -> str | None:
     """The letter of the reply's last stated answer, or None where reading it would be a guess."""
-    text = _tidy(text.rpartition("</think>")[2].partition("<think>")[0])
+    text = _tidy(without_thinking(text))
     options = {letter: _words(_tidy(option)) for letter, option in choices.items()}
     stated = _statements(ANSWER, text, options)
     if fields := [field.end() for field in FIELD.finditer(text)]:

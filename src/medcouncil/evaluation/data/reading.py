@@ -113,8 +113,9 @@ def _read_file(path: Path, name: str, split: Split) -> None:
     rows = list(read_rows(path, _columns, WANTED, _unheaded_columns))
     if not rows:
         return
-    split.kind, layout = _layout([row for _, row in rows], f"{path}, {rows[0][0]}")
-    source = Source(path, [row for _, row in rows], name, split.reading, split.noted)
+    unplaced = [row for _, row in rows]
+    split.kind, layout = _layout(unplaced, f"{path}, {rows[0][0]}")
+    source = Source(path, unplaced, name, split.reading, split.noted)
     album = Album(split.reading.images or path.parent)
     for place, row in rows:
         with at(f"{path}, {place}"):

@@ -47,11 +47,12 @@ def by_dataset(evaluation: Evaluation) -> dict[str, Results]:
 def sections(evaluation: Evaluation) -> Iterator[Section]:
     for dataset, results in by_dataset(evaluation).items():
         models = ", ".join(dict.fromkeys(result.model for result in results.values()))
+        comparisons = _comparisons(evaluation, dataset)
         tables = [
             *(_study(evaluation, results) if evaluation.study else ()),
             _accuracy(results),
             _classes(results),
-            _comparisons(evaluation, dataset),
+            comparisons,
             _cost(results),
             _confidence(results),
             _discussion(results),
@@ -59,10 +60,7 @@ def sections(evaluation: Evaluation) -> Iterator[Section]:
             _non_answers(results),
         ]
         warnings = list(_warnings(results))
-        if (
-            sum(r.n > 0 for r in results.values()) > 1
-            and not _comparisons(evaluation, dataset).rows
-        ):
+        if sum(r.n > 0 for r in results.values()) > 1 and not comparisons.rows:
             warnings.append("These results share no case with the same label, so none is compared.")
         title = dataset if models == "unknown" else f"{dataset} on {models}"
         yield Section(title, [table for table in tables if table.rows], warnings)
